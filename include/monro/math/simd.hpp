@@ -1,0 +1,41 @@
+#pragma once
+
+#include <monro/math/config.hpp>
+
+// g++ 12 warns about the deliberately undefined registers in its own AVX-512 header.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
+
+/// The one place that includes xsimd, and what differs between its versions 8 to 14.
+namespace monro::simd {
+
+/// As many T as fit the widest register that the compiler flags allow.
+template <class T>
+using batch = xsimd::batch<T>;
+
+/// The same bits, read as lanes of another type.
+template <class To, class From>
+MONRO_INLINE batch<To> reinterpret(const batch<From>& x) {
+#if XSIMD_VERSION_MAJOR < 10
+  return xsimd::bitwise_cast<batch<To>>(x);
+#else
+  return xsimd::bitwise_cast<To>(x);
+#endif
+}
+
+/// The sum of the lanes.
+template <class T>
+MONRO_INLINE T sum(const batch<T>& x) {
+#if XSIMD_VERSION_MAJOR < 9
+  return xsimd::hadd(x);
+#else
+  return xsimd::reduce_add(x);
+#endif
+}
+
+}  // namespace monro::simd

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <monro/math/config.hpp>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace monro {
+namespace detail {
+
+inline constexpr std::uint64_t golden_gamma = 0x9E3779B97F4A7C15;
+
+/// The output function of SplitMix64 (Steele, Lea and Flood), a bijection.
+constexpr std::uint64_t mix(std::uint64_t z) {
+  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
+  return z ^ (z >> 31);
+}
+
+/// One step of xoshiro256++ (Blackman and Vigna), on words or on SIMD batches of words.
+template <class Word, class Rotate>
+MONRO_INLINE constexpr Word xoshiro_step(std::array<Word, 4>& s, Rotate rotate_left) {
+  const Word output = rotate_left(s[0] + s[3], 23) + s[0];
+  const Word shifted = s[1] << 17;
+  s[2] ^= s[0];
+  s[3] ^= s[1];
+  s[1] ^= s[2];
+  s[0] ^= s[3];
+  s[2] ^= shifted;
+  s[3] = rotate_left(s[3], 45);
+  return output;
+}
+
+/// The state of stream (seed, index). Distinct names give distinct states, and none is all zero.
+constexpr std::array<std::uint64_t, 4> stream_state(std::uint64_t seed, std::uint64_t index) {
+  const std::uint64_t key = mix(seed + golden_gamma);
+  const std::uint64_t first = mix(key + index * golden_gamma);
+  const std::uint64_t second = mix(first ^ std::rotl(key, 32));
+  return {first, second, mix(second + golden_gamma), mix(second + 2 * golden_gamma)};
+}
+
+}  // namespace detail
+
+/// The random stream named (seed, index): xoshiro256++, the same on every platform. It models
+/// `std::uniform_random_bit_generator`.
+class generator {
+ public:
+  using result_type = std::uint64_t;
+
+  constexpr explicit generator(std::uint64_t seed = 0, std::uint64_t index = 0)
+      : state_(detail::stream_state(seed, index)) {}
+
+  static constexpr result_type min() { return 0; }
+  static constexpr result_type max() { return ~result_type{0}; }
+
+  MONRO_INLINE constexpr result_type operator()() {
+    return detail::xoshiro_step(state_, [](result_type x, int by) { return std::rotl(x, by); });
+  }
+
+  /// Uniform on the odd multiples of 2⁻⁵³ in (0, 1), so never 0 or 1.
+  MONRO_INLINE constexpr double uniform() {
+    return static_cast<double>(static_cast<std::int64_t>((*this)() >> 11 | 1)) * 0x1p-53;
+  }
+
+  /// Exactly uniform on 0, ..., n − 1, for n ≥ 1 (Lemire's multiply and reject).
+  MONRO_INLINE constexpr std::uint64_t below(std::uint64_t n) {
+    __extension__ using wide = unsigned __int128;
+    wide product = wide{(*this)()} * n;
+    while (static_cast<std::uint64_t>(product) < n &&
+           static_cast<std::uint64_t>(product) < (0 - n) % n) {
+      product = wide{(*this)()} * n;
+    }
+    return static_cast<std::uint64_t>(product >> 64);
+  }
+
+  friend constexpr bool operator==(const generator&, const generator&) = default;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(state_[0], state_[1], state_[2], state_[3]);
+  }
+
+ private:
+  std::array<std::uint64_t, 4> state_;
+};
+
+}  // namespace monro
