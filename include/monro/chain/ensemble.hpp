@@ -1,0 +1,118 @@
+#pragma once
+
+#include <monro/core/concepts.hpp>
+#include <monro/math/coefficients.hpp>
+#include <monro/math/require.hpp>
+#include <monro/parallel/thread_executor.hpp>
+#include <monro/random/generator.hpp>
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace monro {
+
+/// Persistent replicas of one `SweepKernel`. Each makes k sweeps a step, and the drift comes from
+/// all of them. Replica i draws from `generator(seed, i)`. The replicas form up to 64 blocks whose
+/// tallies are added in order, so the bits do not depend on the executor or its threads.
+template <std::move_constructible K, Executor E = thread_executor>
+class ensemble {
+ public:
+  using state_type = typename K::state_type;
+  using tally_type = typename K::tally_type;
+
+  ensemble(K kernel, std::vector<state_type> states, std::uint64_t seed = 0, E executor = E{})
+      : kernel_(std::move(kernel)),
+        states_(std::move(states)),
+        empty_(kernel_.empty_tally()),
+        tallies_(std::min(states_.size(), max_blocks), {empty_}),
+        executor_(std::move(executor)) {
+    detail::require(!states_.empty(), "an ensemble needs at least one replica");
+    streams_.reserve(size());
+    for (std::size_t i = 0; i < size(); ++i) streams_.emplace_back(seed, i);
+  }
+
+  ensemble(K kernel, const state_type& x0, std::size_t replicas, std::uint64_t seed = 0,
+           E executor = E{})
+      : ensemble(std::move(kernel), std::vector<state_type>(replicas, x0), seed,
+                 std::move(executor)) {}
+
+  template <Parameter Theta>
+  void average(const Theta& theta, std::uint64_t k, Theta& drift) {
+    static_assert(SweepKernel<K, Theta>,
+                  "a SweepKernel needs prepare(theta), a const empty_tally(), a const "
+                  "sweep(x, rng, tally), tally += tally, and finish(tally, count, drift)");
+    if constexpr (SweepKernel<K, Theta>) {
+      kernel_.prepare(theta);
+      const auto task = [this, k](std::size_t block) { run_block(block, k); };
+      if (sweeps_use_threads()) {
+        for (std::size_t block = 0; block < tallies_.size(); ++block) task(block);
+      } else {
+        executor_(tallies_.size(), task);
+      }
+      tally_type& total = tallies_[0].tally;
+      for (std::size_t block = 1; block < tallies_.size(); ++block) total += tallies_[block].tally;
+      kernel_.finish(total, k * size(), drift);
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return states_.size(); }
+  [[nodiscard]] const K& kernel() const { return kernel_; }
+  [[nodiscard]] K& kernel() { return kernel_; }
+  [[nodiscard]] const state_type& state(std::size_t i) const { return states_.at(i); }
+  [[nodiscard]] state_type& state(std::size_t i) { return states_.at(i); }
+
+  /// Loads into an ensemble that was constructed with the same arguments.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    for (auto& x : states_) detail::archive_value(archive, x);
+    for (auto& stream : streams_) archive(stream);
+    if constexpr (requires { kernel_.serialize(archive); }) archive(kernel_);
+  }
+
+ private:
+  static constexpr std::size_t max_blocks = 64;
+
+  // Apart, so that two threads never write to one cache line.
+  struct alignas(128) block_tally {
+    tally_type tally;
+  };
+
+  // A kernel whose single sweep fills the machine says so, and its replicas then take turns.
+  [[nodiscard]] bool sweeps_use_threads() const {
+    if constexpr (requires { kernel_.uses_threads(); }) {
+      return kernel_.uses_threads();
+    } else {
+      return false;
+    }
+  }
+
+  void run_block(std::size_t block, std::uint64_t k) {
+    const K& kernel = kernel_;
+    tally_type tally = std::move(tallies_[block].tally);
+    tally = empty_;
+    const std::size_t end = (block + 1) * size() / tallies_.size();
+    for (std::size_t i = block * size() / tallies_.size(); i < end; ++i) {
+      generator rng = streams_[i];
+      if constexpr (requires { kernel.sweep(states_[i], rng, tally, k); }) {
+        kernel.sweep(states_[i], rng, tally, k);
+      } else {
+        for (std::uint64_t move = 0; move < k; ++move) kernel.sweep(states_[i], rng, tally);
+      }
+      streams_[i] = rng;
+    }
+    tallies_[block].tally = std::move(tally);
+  }
+
+  K kernel_;
+  std::vector<state_type> states_;
+  std::vector<generator> streams_;
+  tally_type empty_;
+  std::vector<block_tally> tallies_;
+  E executor_;
+};
+
+}  // namespace monro
