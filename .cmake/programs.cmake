@@ -1,0 +1,39 @@
+# What the examples, tests and benchmarks share. None of it reaches a user's project.
+include(CheckCXXCompilerFlag)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(MONRO_FOLDERS "" CACHE STRING "Build only these folders of tests/ and benchmarks/, e.g. core;gain")
+
+add_library(monro_program INTERFACE)
+target_link_libraries(monro_program INTERFACE monro::monro)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(monro_program INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
+    $<$<BOOL:${MONRO_WERROR}>:-Werror>
+    # False alarms of g++ 12 inside its own AVX-512 header and std::string.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endif()
+check_cxx_compiler_flag(-march=native MONRO_HAS_MARCH_NATIVE)
+if(MONRO_NATIVE AND MONRO_HAS_MARCH_NATIVE)
+  target_compile_options(monro_program INTERFACE -march=native)
+endif()
+
+monro_header_library(nlohmann_json nlohmann_json::nlohmann_json 3.9
+  https://github.com/nlohmann/json.git v3.11.3 include)
+
+# Adds the .cpp files of each folder below the current one, but for those named after the target.
+# A folder compiles as one unit, which parses Eigen once: keep file-local names distinct within it.
+function(monro_add_folders target)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    if(NOT folder IN_LIST ARGN AND (NOT MONRO_FOLDERS OR folder IN_LIST MONRO_FOLDERS))
+      target_sources(${target} PRIVATE ${source})
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace support {
+
+/// A command-line argument: "--name" for an option, or a bare word for a positional one. The
+/// variable's value beforehand is the default.
+struct argument {
+  std::string name;
+  std::variant<bool*, int*, std::uint64_t*, double*, std::string*, std::vector<double>*,
+               std::vector<std::string>*>
+      variable;
+  std::string help;
+};
+
+/// Parses the command line into the arguments and returns the exit code of `body`. For a bad
+/// command line, `bad_input` or `std::invalid_argument`, it prints the cause and returns 2.
+int run_program(int argc, char** argv, const std::string& description,
+                const std::vector<argument>& arguments, const std::function<int()>& body);
+
+}  // namespace support

@@ -1,0 +1,127 @@
+#include <support/table.hpp>
+
+#include <csv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <vector>
+
+namespace support {
+namespace {
+
+constexpr std::size_t max_file_bytes = std::size_t{1} << 30;
+
+std::string text_of(const std::string& file) {
+  std::ifstream in(file, std::ios::binary);
+  std::string text;
+  std::array<char, 1 << 16> buffer{};
+  while (in.read(buffer.data(), buffer.size()).gcount() > 0) {
+    const std::string_view piece(buffer.data(), static_cast<std::size_t>(in.gcount()));
+    if (piece.find('\0') != std::string_view::npos) {
+      throw bad_input(file, 1, "this is binary or UTF-16, not plain text; save it as UTF-8 CSV");
+    }
+    if (text.append(piece).size() > max_file_bytes) {
+      throw bad_input(file, 0, "the file is larger than the limit of 1 GiB");
+    }
+  }
+  if (!in.eof()) throw bad_input(file, 0, std::string("cannot be read: ") + std::strerror(errno));
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+// Calls visit(number, line) for the lines that hold something.
+template <class Visit>
+void for_each_line(std::string_view text, Visit visit) {
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+    const std::string_view line(text.begin(), end);
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+    const std::size_t first = line.find_first_not_of(" \t,;\"");
+    if (first != std::string_view::npos && line[first] != '#') visit(number, line);
+  }
+}
+
+char separator_of(std::string_view text) {
+  std::string_view last;
+  for_each_line(text, [&](std::size_t, std::string_view line) { last = line; });
+  // Blanks at the ends of a line, or after a comma, are padding.
+  for (const char candidate : {';', '\t', ',', '|'}) {
+    const std::size_t at = last.find(candidate, last.find_first_not_of(" \t"));
+    const bool pads =
+        candidate == '\t' && (at > last.find_last_not_of(" \t") || last[at - 1] == ',');
+    if (at != std::string_view::npos && !pads) return candidate;
+  }
+  return ' ';
+}
+
+class splitter {
+ public:
+  explicit splitter(char separator) : blanks_(separator == ' ') {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+  }
+  splitter(const splitter&) = delete;
+  splitter& operator=(const splitter&) = delete;
+  ~splitter() { csv_free(&parser_); }
+
+  /// The cells of a line, or nothing if its quotes do not pair up.
+  const std::vector<std::string>* operator()(std::string_view line) {
+    cells_.clear();
+    const bool whole =
+        csv_parse(&parser_, line.data(), line.size(), add, nullptr, this) == line.size();
+    return whole && csv_fini(&parser_, add, nullptr, this) == 0 ? &cells_ : nullptr;
+  }
+
+ private:
+  static void add(void* text, std::size_t size, void* self) {
+    auto& split = *static_cast<splitter*>(self);
+    if (size > 0) {
+      split.cells_.emplace_back(static_cast<const char*>(text), size);
+    } else if (!split.blanks_) {
+      split.cells_.emplace_back();
+    }
+  }
+
+  csv_parser parser_{};
+  bool blanks_;
+  std::vector<std::string> cells_;
+};
+
+}  // namespace
+
+bad_input::bad_input(const std::string& file, std::size_t line, const std::string& cause)
+    : std::runtime_error(file + (line > 0 ? ":" + std::to_string(line) : "") + ": " + cause) {}
+
+void read_table(const std::string& file, const std::function<void(const table_row&)>& visit) {
+  const std::string text = text_of(file);
+  splitter split(separator_of(text));
+  for_each_line(text, [&](std::size_t number, std::string_view line) {
+    const auto* cells = split(line);
+    if (cells == nullptr) throw bad_input(file, number, "a quotation mark is out of place");
+    visit({number, *cells});
+  });
+}
+
+std::optional<double> to_number(std::string_view cell) {
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  double value = 0;
+  const char* last = cell.data() + cell.size();
+  const auto [end, error] = std::from_chars(cell.data(), last, value);
+  if (error != std::errc{} || end != last || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::string shown(std::string_view cell) {
+  constexpr std::size_t longest = 24;
+  return std::string("'")
+      .append(cell.substr(0, longest))
+      .append(cell.size() > longest ? "...'" : "'");
+}
+
+}  // namespace support

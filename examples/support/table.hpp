@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace support {
+
+/// A fault in what the user gave a program, which then exits with code 2.
+class bad_input : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  /// "FILE:LINE: CAUSE", or "FILE: CAUSE" when line is 0.
+  bad_input(const std::string& file, std::size_t line, const std::string& cause);
+};
+
+/// One row of a table, with its cells unquoted and trimmed.
+struct table_row {
+  std::size_t line;  ///< Counted from 1.
+  std::span<const std::string> cells;
+};
+
+/// Calls `visit` for each row of a UTF-8 file whose cells are separated by tabs, semicolons,
+/// commas, bars or blanks: the first of these that its last line has. It leaves out blank rows and
+/// lines that start with `#`. The file may hold up to 1 GiB.
+void read_table(const std::string& file, const std::function<void(const table_row&)>& visit);
+
+/// The finite number that is the whole of a cell, written with a decimal point.
+std::optional<double> to_number(std::string_view cell);
+
+/// A cell as a message shows it: in quotes, and shortened.
+std::string shown(std::string_view cell);
+
+}  // namespace support

@@ -1,0 +1,46 @@
+monro_header_library(Catch2 Catch2::Catch2 2.13
+  https://github.com/catchorg/Catch2.git v2.13.10 single_include)
+monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
+
+add_library(monro_test_main OBJECT support/main.cpp)
+target_compile_features(monro_test_main PUBLIC cxx_std_20)
+target_include_directories(monro_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(monro_test_main PUBLIC Catch2::Catch2)
+target_compile_options(monro_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+
+add_executable(monro_tests)
+monro_add_folders(monro_tests support standalone)
+target_link_libraries(monro_tests PRIVATE monro_example_support monro_test_main cereal::cereal)
+target_compile_definitions(monro_tests PRIVATE
+  MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  MONRO_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples")
+
+if(NOT MONRO_FOLDERS OR "docs" IN_LIST MONRO_FOLDERS)
+  include(docs/snippets.cmake)
+endif()
+
+# One ctest for each folder, run by its tag. Tests on real data have the tag [data] instead, and
+# show as skipped where there is none.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(APPEND folders docs data)
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders support standalone)
+if(MONRO_FOLDERS)
+  set(folders ${MONRO_FOLDERS})
+endif()
+set(untagged "")
+foreach(folder IN LISTS folders)
+  add_test(NAME ${folder} COMMAND monro_tests [${folder}] --warn NoAssertions)
+  string(APPEND untagged "~[${folder}]")
+endforeach()
+if("data" IN_LIST folders)
+  set_tests_properties(data PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: no data folder")
+endif()
+add_test(NAME every_test_has_a_folder_tag COMMAND monro_tests ${untagged})
+set_tests_properties(every_test_has_a_folder_tag PROPERTIES
+  PASS_REGULAR_EXPRESSION "No test cases matched")
+
+if(NOT MONRO_FOLDERS)
+  add_subdirectory(standalone)
+endif()

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <support/catch.hpp>
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <sstream>
+#include <string>
+
+namespace test {
+
+inline std::string contents(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+/// The folder of real data. Without one it reports a skip, and the test should return.
+inline std::optional<std::filesystem::path> data_folder() {
+  const char* chosen = std::getenv("MONRO_DATA_DIR");
+  const std::filesystem::path folder = chosen ? chosen : MONRO_SOURCE_DIR "/../shared/data";
+  if (std::filesystem::is_directory(folder)) return folder;
+  WARN("SKIPPED: no data folder at " << folder << "; set MONRO_DATA_DIR");
+  SUCCEED();
+  return std::nullopt;
+}
+
+/// A temporary folder in which example programs run.
+class workspace {
+ public:
+  struct outcome {
+    int code;
+    std::string out;
+    std::string err;
+  };
+
+  workspace() {
+    std::string name = std::filesystem::temp_directory_path() / "monro-XXXXXX";
+    REQUIRE(mkdtemp(name.data()) != nullptr);
+    folder_ = name;
+  }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+  ~workspace() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_ / name; }
+  [[nodiscard]] std::string read(const std::string& name) const { return contents(path(name)); }
+  void write(const std::string& name, const std::string& text) const {
+    std::ofstream(path(name), std::ios::binary) << text;
+  }
+
+  /// Runs "program arguments..." through the shell.
+  [[nodiscard]] outcome run(const std::string& command) const {
+    const std::string line =
+        "cd '" + folder_.string() + "' && '" MONRO_EXAMPLES_DIR "'/" + command + " >.out 2>.err";
+    const int status = std::system(line.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
+  }
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace test
