@@ -1,0 +1,155 @@
+#pragma once
+
+#include <monro/core/result.hpp>
+#include <monro/math/quantiles.hpp>
+#include <monro/math/whitening.hpp>
+#include <monro/methods/likelihood/block.hpp>
+#include <monro/methods/likelihood/pace.hpp>
+
+#include <Eigen/Core>
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+namespace monro::detail::likelihood {
+
+/// The second stage of a fit, a preconditioner and stopping rule for the gain 1/n. Its estimate is
+/// mean θ + Cov⁻¹ · mean score, with the error of batch means. It ends `converged`, or `completed`
+/// when the chains prove slower than the search found, and then it has asked for a longer k.
+class refinement {
+ public:
+  refinement(const block& last, pace& length, double tolerance, double confidence)
+      : last_(last),
+        length_(length),
+        k_(last.k),
+        tolerance_(tolerance),
+        // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
+        // bias, and for stopping on an estimated variance.
+        tail_((1 - confidence) / 8 / 2 / static_cast<double>(last.samples.rows())),
+        sum_(Eigen::VectorXd::Zero(last.samples.rows())),
+        squares_(Eigen::MatrixXd::Zero(sum_.size(), sum_.size())),
+        thetas_(Eigen::MatrixXd::Zero(sum_.size(), most_batches)),
+        scores_(Eigen::MatrixXd::Zero(sum_.size(), most_batches * last.replicas)) {
+    length_.ask_for(k_);
+  }
+
+  void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
+    sum_ += last_.samples.rowwise().sum();
+    squares_.noalias() += last_.samples.lazyProduct(last_.samples.transpose());
+    samples_ += static_cast<double>(last_.samples.cols());
+    covariance_ = (squares_ - sum_ * sum_.transpose() / samples_) / (samples_ - 1);
+    metric_ = whitening(covariance_);
+    thetas_.col(batches_) += theta;
+    scores_.middleCols(batches_ * last_.replicas, last_.replicas) -= last_.batch_means(1);
+    drift = metric_.solve(drift);
+  }
+
+  std::optional<status> stop(const step<Eigen::VectorXd>& taken) {
+    if (taken.k != k_) return start_over(taken.k);
+    if (++in_batch_ < batch_steps_) return std::nullopt;
+    in_batch_ = 0;
+    if (++batches_ < 8) return std::nullopt;
+    summarise();
+    // One batch is worth 1/spread independent draws.
+    if (spread_ * static_cast<double>(batch_steps_) > 0.5) return start_over(2 * k_);
+    if (precise()) return replicas_agree() ? status::converged : start_over(2 * k_);
+    if (batches_ == most_batches) merge_batches();
+    return std::nullopt;
+  }
+
+  /// Empty until there are enough batches.
+  [[nodiscard]] const Eigen::VectorXd& estimate() const { return estimate_; }
+  [[nodiscard]] const Eigen::VectorXd& monte_carlo_error() const { return error_; }
+  [[nodiscard]] const Eigen::MatrixXd& inverse_information() const { return inverse_; }
+
+ private:
+  static constexpr Eigen::Index most_batches = 32;
+
+  status start_over(std::uint64_t k) {
+    length_.ask_for(k);
+    return status::completed;
+  }
+
+  // Each batch of each replica gives its own Newton estimate of the root.
+  void summarise() {
+    const Eigen::Index replicas = last_.replicas;
+    inverse_ = metric_.inverse();
+    roots_ = inverse_ * scores_.leftCols(batches_ * replicas);
+    for (Eigen::Index b = 0; b < batches_; ++b) {
+      roots_.middleCols(b * replicas, replicas).colwise() += thetas_.col(b);
+    }
+    roots_ /= static_cast<double>(batch_steps_);
+    estimate_ = roots_.rowwise().mean();
+    roots_.colwise() -= estimate_;
+    const auto count = static_cast<double>(roots_.cols());
+    error_ = roots_.rowwise().norm() / std::sqrt(count * (count - 1));
+    const Eigen::ArrayXd variance = inverse_.diagonal();
+    spread_ = count * (variance > 0).select(error_.array().square() / variance, 0).maxCoeff();
+  }
+
+  [[nodiscard]] bool precise() const {
+    const auto count = static_cast<double>(roots_.cols());
+    const double error = std::sqrt(spread_ / count);
+    // The normal quantile is the smaller and the quicker, so it goes first.
+    return spread_ <= 1.0 / 8 && -math::normal_quantile(tail_) * error <= tolerance_ &&
+           -math::student_quantile(tail_, count - 1) * error <= tolerance_;
+  }
+
+  // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
+  [[nodiscard]] bool replicas_agree() const {
+    const auto d = roots_.rows();
+    const auto replicas = static_cast<double>(last_.replicas);
+    const auto batches = static_cast<double>(batches_);
+    const Eigen::MatrixXd own =
+        roots_.reshaped(d * last_.replicas, batches_).rowwise().mean().reshaped(d, last_.replicas);
+    const double degrees = replicas * (batches - 1);
+    const Eigen::ArrayXd within =
+        (roots_.rowwise().squaredNorm() - batches * own.rowwise().squaredNorm()) / degrees;
+    const double limit =
+        math::student_quantile(0.0005 / (replicas * static_cast<double>(d)), degrees);
+    return (own.array().square().rowwise().maxCoeff() <=
+                limit * limit * within * (1 - 1 / replicas) / batches ||
+            inverse_.diagonal().array() == 0)
+        .all();
+  }
+
+  void merge_batches() {
+    batches_ /= 2;
+    batch_steps_ *= 2;
+    for (Eigen::MatrixXd* sums : {&thetas_, &scores_}) {
+      const Eigen::Index width = sums->cols() / most_batches;
+      for (Eigen::Index b = 0; b < batches_; ++b) {
+        sums->middleCols(b * width, width) =
+            sums->middleCols(2 * b * width, width) + sums->middleCols((2 * b + 1) * width, width);
+      }
+      sums->rightCols(batches_ * width).setZero();
+    }
+  }
+
+  const block& last_;
+  pace& length_;
+  std::uint64_t k_;
+  double tolerance_;
+  double tail_;
+
+  Eigen::VectorXd sum_;
+  Eigen::MatrixXd squares_;
+  double samples_ = 0;
+  Eigen::MatrixXd covariance_;
+  whitening metric_;
+
+  Eigen::MatrixXd thetas_;  // summed over each batch
+  Eigen::MatrixXd scores_;  // summed over each batch of each replica
+  Eigen::Index batches_ = 0;
+  std::uint64_t batch_steps_ = 1;
+  std::uint64_t in_batch_ = 0;
+
+  Eigen::MatrixXd inverse_;
+  Eigen::MatrixXd roots_;  // less their mean
+  Eigen::VectorXd estimate_;
+  Eigen::VectorXd error_;
+  double spread_ = 0;  // the largest variance of a root, in squared standard errors
+};
+
+}  // namespace monro::detail::likelihood
