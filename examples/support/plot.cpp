@@ -60,12 +60,14 @@ void plot(const std::string& file, const std::vector<panel>& panels) {
   script << "unset multiplot\n";
 
   const auto previous = std::signal(SIGPIPE, SIG_IGN);
-  std::FILE* gnuplot = popen("gnuplot", "w");
+  std::FILE* gnuplot = popen("gnuplot 2>/dev/null", "w");
   const bool sent = gnuplot != nullptr && std::fputs(script.str().c_str(), gnuplot) >= 0;
   const bool drawn = gnuplot != nullptr && pclose(gnuplot) == 0;
   std::signal(SIGPIPE, previous);
   if (!sent || !drawn) {
-    throw bad_input(file, 0, "could not be drawn; plots need gnuplot (Debian: gnuplot-nox)");
+    throw bad_input(file, 0,
+                    "could not be drawn; plots need gnuplot (Debian: gnuplot-nox) and a file that "
+                    "can be written");
   }
 }
 

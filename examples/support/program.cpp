@@ -1,4 +1,5 @@
 #include <support/program.hpp>
+#include <support/table.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -29,6 +30,28 @@ void declare(CLI::App& app, const argument& declared, T& variable) {
   }
 }
 
+void check_outputs(const std::vector<argument>& arguments) {
+  namespace fs = std::filesystem;
+  const auto path_of = [](const argument& given) {
+    const auto* text = std::get_if<std::string*>(&given.variable);
+    std::error_code unresolved;
+    if (text == nullptr || (*text)->empty()) return fs::path();
+    return fs::weakly_canonical(fs::absolute(**text), unresolved);
+  };
+  for (const argument& output : arguments) {
+    const fs::path path = output.is_output ? path_of(output) : fs::path();
+    if (path.empty()) continue;
+    if (!fs::is_directory(path.parent_path()) || fs::is_directory(path)) {
+      throw bad_input(path, 0, output.name + " needs a file in a folder that exists");
+    }
+    for (const argument& other : arguments) {
+      if (&other != &output && path_of(other) == path) {
+        throw bad_input(path, 0, output.name + " would overwrite the file given as " + other.name);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 int run_program(int argc, char** argv, const std::string& description,
@@ -40,6 +63,7 @@ int run_program(int argc, char** argv, const std::string& description,
   }
   try {
     app.parse(argc, argv);
+    check_outputs(arguments);
     return body();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;

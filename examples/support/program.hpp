@@ -16,6 +16,9 @@ struct argument {
                std::vector<std::string>*>
       variable;
   std::string help;
+  /// Marks a file to write. Before any work, the program checks that its folder exists and that no
+  /// other argument names the same file.
+  bool is_output = false;
 };
 
 /// Parses the command line into the arguments and returns the exit code of `body`. For a bad

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -43,7 +44,8 @@ void for_each_line(std::string_view text, Visit visit) {
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
     const std::size_t first = line.find_first_not_of(" \t,;\"");
-    if (first != std::string_view::npos && line[first] != '#') visit(number, line);
+    if (first == std::string_view::npos) continue;
+    if (line[first] != '#' || is_missing(line.substr(first, 4))) visit(number, line);
   }
 }
 
@@ -115,6 +117,31 @@ std::optional<double> to_number(std::string_view cell) {
   const auto [end, error] = std::from_chars(cell.data(), last, value);
   if (error != std::errc{} || end != last || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+bool is_missing(std::string_view cell) {
+  const std::string word = lower_case(cell.substr(0, 5));
+  return word == "na" || word == "n/a" || word == "#n/a" || word == "nan";
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string csv_cell(std::string_view text) {
+  std::string plain(text);
+  if (text.find_first_of("=+-@\t\r") == 0) plain.insert(0, 1, '\'');
+  std::string cell(2 * plain.size() + 2, '\0');
+  cell.resize(csv_write(cell.data(), cell.size(), plain.data(), plain.size()));
+  return cell;
+}
+
+void write_file(const std::string& file, std::string_view text) {
+  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
+    throw bad_input(file, 0, std::string("cannot be written: ") + std::strerror(errno));
+  }
 }
 
 std::string shown(std::string_view cell) {

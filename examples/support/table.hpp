@@ -33,6 +33,17 @@ void read_table(const std::string& file, const std::function<void(const table_ro
 /// The finite number that is the whole of a cell, written with a decimal point.
 std::optional<double> to_number(std::string_view cell);
 
+/// Whether a cell says that there is no value: NA, N/A, #N/A or NaN, in any letter case.
+bool is_missing(std::string_view cell);
+
+std::string lower_case(std::string_view text);
+
+/// Text as a quoted CSV cell that a spreadsheet will not take for a formula.
+std::string csv_cell(std::string_view text);
+
+/// Writes a whole file, or throws `bad_input`.
+void write_file(const std::string& file, std::string_view text);
+
 /// A cell as a message shows it: in quotes, and shortened.
 std::string shown(std::string_view cell);
 
