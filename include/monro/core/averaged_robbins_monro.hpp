@@ -22,12 +22,17 @@ concept Start = Parameter<detail::parameter_t<T>>;
 /// Chain, length and hooks are used by reference and keep their state. Hooks of one role run in
 /// the order given. A step that is not finite is never committed, projected or observed.
 template <Start From, Chain<detail::parameter_t<From>> C, Gain G,
-          AveragingLength<detail::parameter_t<From>> L, Hook<detail::parameter_t<From>>... Hooks>
+          AveragingLength<detail::parameter_t<From>> L, class... Hooks>
 MONRO_INLINE constexpr auto averaged_robbins_monro(const From& from, C&& chain, const G& gain,
                                                    L&& length, const budget& limits,
                                                    Hooks&&... hooks) {
   using namespace detail;
   using Theta = parameter_t<From>;
+  // As a constraint on the pack, g++ would not say what was wrong.
+  static_assert((Hook<Hooks, Theta> && ...),
+                "a Hook must be a function of the step, or have void observe(step), bool "
+                "stop(step), bool project(Theta&), precondition(theta, Theta& drift) or fixed(), "
+                "each with that signature");
   result<Theta> run = open_run(from, limits, hooks...);
   const Theta& theta = run.theta;
   Theta drift = theta;

@@ -30,10 +30,19 @@ concept AveragingLength = requires(L& length, std::uint64_t n, const Theta& thet
   { length(n, theta) } -> std::integral;
 };
 
+namespace detail {
+
+/// A generator taken by value would repeat its draws at every call.
+template <class F, class... Leading>
+concept CopiesGenerator = std::invocable<F, Leading..., generator>;
+
+}  // namespace detail
+
 /// `noise(y, rng)` fills y with one draw. It is const, so the generator is all of its state.
 template <class N, class Y = double>
 concept Noise =
-    std::invocable<const N&, Y&, generator&> && !std::invocable<const N&, Y, generator&>;
+    std::invocable<const N&, Y&, generator&> && !std::invocable<const N&, Y, generator&> &&
+    !detail::CopiesGenerator<const N&, Y&>;
 
 /// A noise whose draws in dimension q are GC(α) with α = `noise.concentration(q)`: every
 /// 1-Lipschitz function of a draw exceeds its mean by r with probability at most exp(−r²/α).
@@ -43,10 +52,12 @@ concept ConcentratedNoise = Noise<N, Y> && requires(const N& noise, std::size_t 
 };
 
 /// `kernel(theta, x, rng)` makes one move of P_θ on x, in place. One that would accept a temporary
-/// x moves a copy, and is refused. An optional `kernel.prepare(theta)` runs before each block.
+/// x or rng works on a copy, and is refused. An optional `kernel.prepare(theta)` runs before each
+/// block.
 template <class K, class Theta, class State>
 concept Kernel = std::invocable<K&, const Theta&, State&, generator&> &&
-    !std::invocable<K&, const Theta&, State, generator&>;
+                 !std::invocable<K&, const Theta&, State, generator&> &&
+                 !detail::CopiesGenerator<K&, const Theta&, State&>;
 
 /// `f(theta, x, sum)` adds f(θ, x) to sum.
 template <class F, class Theta, class State>

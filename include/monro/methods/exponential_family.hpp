@@ -22,7 +22,7 @@ namespace monro {
 /// i < `dispersed_count()`, states of positive probability that lie far apart. Without those all
 /// chains start at the data, and a mode that they never reach goes unnoticed.
 template <class M>
-concept ExponentialFamily = std::move_constructible<M> &&
+concept ExponentialFamily = std::move_constructible<M> && std::copyable<typename M::state_type> &&
     requires(M& model, const M& shared, typename M::state_type& x, generator& rng,
              const Eigen::VectorXd& theta, Eigen::VectorXd& sum) {
   { shared.data() } -> std::convertible_to<typename M::state_type>;
@@ -47,6 +47,17 @@ class exponential_family {
     State x;
     K kernel;
     std::uint64_t prepared_for = 0;
+
+    state_type(State start, K own) : x(std::move(start)), kernel(std::move(own)) {}
+    state_type(const state_type&) = default;
+    ~state_type() = default;
+
+    // Keeps its own kernel, since a lambda cannot be assigned.
+    state_type& operator=(const state_type& other) {  // NOLINT(*self-assignment)
+      x = other.x;
+      prepared_for = 0;
+      return *this;
+    }
   };
 
   exponential_family(Statistics statistics, K kernel, State data)
@@ -56,7 +67,9 @@ class exponential_family {
 
   [[nodiscard]] Eigen::VectorXd statistics(const state_type& state) const {
     const auto value = evaluate(state);
-    return as_vector(value).template cast<double>();
+    Eigen::VectorXd all = Eigen::VectorXd::Zero(std::ssize(coefficients(value)));
+    add(value, all);
+    return all;
   }
 
   void prepare(const Eigen::VectorXd& theta) {
@@ -69,10 +82,7 @@ class exponential_family {
       if (std::exchange(state.prepared_for, version_) != version_) state.kernel.prepare(theta_);
     }
     state.kernel(theta_, state.x, rng);
-    const auto value = evaluate(state);
-    detail::require(dimension(value) == dimension(sum), "the data has ", dimension(sum),
-                    " statistics and a simulated state has ", dimension(value));
-    sum += as_vector(value).template cast<double>();
+    add(evaluate(state), sum);
   }
 
  private:
@@ -83,9 +93,10 @@ class exponential_family {
   }
 
   template <Coefficients Value>
-  static auto as_vector(const Value& value) {
-    const auto all = coefficients(value);
-    return Eigen::Map<const Eigen::VectorX<scalar_t<Value>>>(all.data(), std::ssize(all));
+  static void add(const Value& value, Eigen::VectorXd& sum) {
+    detail::require(dimension(value) == dimension(sum), "the data has ", dimension(sum),
+                    " statistics and a simulated state has ", dimension(value));
+    for (Eigen::Index i = 0; const double each : coefficients(value)) sum[i++] += each;
   }
 
   Statistics statistics_;

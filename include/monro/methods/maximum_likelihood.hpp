@@ -100,7 +100,7 @@ likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {
   using namespace detail::likelihood;
   validate(options);
   sampler chain(model, options.replicas, options.seed, thread_executor(options.threads));
-  hull seen(chain.landmarks());
+  const hull& seen = chain.seen();
   pace length;
   result<Eigen::VectorXd> run{starting_point(model, options.start, chain.dimension())};
   const std::uint64_t moves = options.max_sweeps / options.replicas;
@@ -114,10 +114,10 @@ likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {
   };
 
   while (true) {
-    newton_search search(chain.last(), seen, length, longest);
+    newton_search search(chain, length, longest);
     if (run_stage(constant_gain{1}, search)) return report(run, options.replicas, seen, nullptr);
 
-    refinement refine(chain.last(), length, options.tolerance, options.confidence);
+    refinement refine(chain.last(), seen.rank(), length, options.tolerance, options.confidence);
     const auto gain = [before = run.steps](std::uint64_t n) {
       return 1 / static_cast<double>(n - before + 1);
     };

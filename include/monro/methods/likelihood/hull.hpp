@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <Eigen/QR>
 
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -76,11 +77,15 @@ class hull {
   /// The combinations of the statistics that have never differed from the data's.
   [[nodiscard]] const Eigen::MatrixXd& flat() const { return span_.flat(); }
 
-  /// Whether every column ties with the data along `escape()`.
-  [[nodiscard]] bool on_face(const Eigen::MatrixXd& z) const {
-    return !surrounds() && ((z.transpose() * escape_).array().abs() <=
-                            1e-7 * (z.cwiseAbs().transpose() * escape_.cwiseAbs()).array())
-                               .all();
+  /// The share of the columns that tie with the data along `escape()`.
+  [[nodiscard]] double share_on_face(const Eigen::MatrixXd& z) const {
+    if (surrounds()) return 0;
+    double ties = 0;
+    for (const auto column : z.colwise()) {
+      const double rounding = 1e-7 * column.cwiseProduct(escape_).cwiseAbs().sum();
+      ties += std::abs(column.dot(escape_)) <= rounding ? 1 : 0;
+    }
+    return ties / static_cast<double>(z.cols());
   }
 
  private:

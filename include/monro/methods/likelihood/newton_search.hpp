@@ -21,30 +21,38 @@ namespace monro::detail::likelihood {
 class newton_search {
  public:
   /// `longest` is the k past which the chains count as not mixing.
-  newton_search(const block& last, hull& seen, pace& length, std::uint64_t longest)
-      : last_(last), seen_(seen), length_(length), longest_(longest) {}
+  template <class Sampler>
+  newton_search(Sampler& chain, pace& length, std::uint64_t longest)
+      : last_(chain.last()),
+        seen_(chain.seen()),
+        length_(length),
+        longest_(longest),
+        dispersed_(chain.has_dispersed_starts()) {}
 
   void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
     seen_.add(last_.samples);
-    const block late = last_.second_half();
-    const Eigen::VectorXd score = -late.means.rowwise().mean();
-    const Eigen::MatrixXd covariance = covariance_of(late.samples);
+    // While the data may be extreme, its own chain leads and the others only look for better
+    // states.
+    const Eigen::MatrixXd late = last_.late_samples(seen_.surrounds() ? last_.replicas() : 1);
+    const Eigen::VectorXd score = -late.rowwise().mean();
+    const Eigen::MatrixXd covariance = covariance_of(late);
     const whitening fisher(covariance);
     // Levenberg and Marquardt's damping gives a direction even where the chains are frozen.
     Eigen::MatrixXd damped = covariance;
-    damped.diagonal() += score.cwiseAbs2() / late.sweeps();
+    damped.diagonal() += score.cwiseAbs2() / static_cast<double>(late.cols());
     const whitening metric(damped);
     const double residual = std::max(fisher.norm(score), metric.norm(score));
     const double needed = needed_length(late, fisher);
     const bool mixing = needed <= static_cast<double>(last_.k);
-    const bool on_face = seen_.on_face(last_.samples.leftCols(last_.windows()));
+    const bool on_face = seen_.share_on_face(last_.samples.leftCols(last_.kept())) >= 0.95;
     const bool responded = score.dot(step_) <= 0.5 * slope_;
     if (responded || slope_ <= 1) length_.centre_on(theta, fisher.solve(score));
     length_.set_units(damped.diagonal());
 
-    // A frozen chain looks like a redundant statistic. θ = 0 tells them apart.
-    tried_zero_ = tried_zero_ || theta.isZero(0);
-    const bool in_doubt = !tried_zero_ && seen_.rank() < theta.size();
+    // Chains frozen at the data look like a redundant statistic, or like extreme data. Without
+    // dispersed starts, it takes a visit to θ = 0 to tell.
+    dispersed_ = dispersed_ || theta.isZero(0);
+    const bool in_doubt = !dispersed_ && (seen_.rank() < theta.size() || on_face);
     const bool overshot = score.dot(step_) < -0.5 * slope_ && slope_ > 1;
     if (in_doubt) {
       drift = -theta;
@@ -64,7 +72,8 @@ class newton_search {
       length_.ask_for(last_.k / 2);
     }
     blocks_on_face_ = seen_.surrounds() ? 0 : blocks_on_face_ + (on_face ? 1 : 0);
-    calm_ = mixing && residual < 1 && seen_.surrounds() && !in_doubt ? calm_ + 1 : 0;
+    calm_ = mixing && residual < (calm_ > 0 ? 0.6 : 1) && seen_.surrounds() && !in_doubt ? calm_ + 1
+                                                                                         : 0;
   }
 
   [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& taken) const {
@@ -76,13 +85,12 @@ class newton_search {
  private:
   // 20 autocorrelation times of the slowest direction, and more for many parameters. The batches
   // pool the replicas, so replicas that disagree read as slow mixing too.
-  [[nodiscard]] double needed_length(const block& late, const whitening& metric) const {
-    if (metric.rank() < seen_.rank()) return math::infinity;
-    if (metric.rank() == 0) return 0;
-    const Eigen::MatrixXd batches = covariance_of(late.batch_means(4));
+  [[nodiscard]] double needed_length(const Eigen::MatrixXd& late, const whitening& metric) const {
+    if (metric.rank() < seen_.rank() || metric.rank() == 0) return math::infinity;
+    const Eigen::MatrixXd batches = covariance_of(batch_means(late, last_.kept() / 8));
     const double share =
         (metric.axes().transpose() * batches * metric.axes()).diagonal().maxCoeff();
-    const double time = share * static_cast<double>(late.k) / 4;
+    const double time = share * static_cast<double>(last_.k) / 8;
     return 20 * time * std::max(1.0, static_cast<double>(metric.rank()) / 4);
   }
 
@@ -95,6 +103,7 @@ class newton_search {
     clipped_ = rise >= furthest * curvature;
     step_ = (clipped_ ? furthest : rise / curvature) * direction;
     slope_ = score.dot(step_);
+    if (!clipped_) radius_ = std::clamp(2 * slope_ / std::sqrt(rise), 1.0, radius_);
     return step_;
   }
 
@@ -110,11 +119,11 @@ class newton_search {
   hull& seen_;
   pace& length_;
   std::uint64_t longest_;
+  bool dispersed_;
   Eigen::VectorXd step_ = Eigen::VectorXd::Zero(seen_.dimension());
   double slope_ = 0;   // of the log-likelihood along the last step, where it began
   double radius_ = 2;  // in standard errors
   bool clipped_ = false;
-  bool tried_zero_ = false;
   bool too_slow_ = false;
   int overshoots_ = 0;
   int blocks_on_face_ = 0;

@@ -19,10 +19,12 @@ namespace monro::detail::likelihood {
 /// when the chains prove slower than the search found, and then it has asked for a longer k.
 class refinement {
  public:
-  refinement(const block& last, pace& length, double tolerance, double confidence)
+  refinement(const block& last, Eigen::Index rank, pace& length, double tolerance,
+             double confidence)
       : last_(last),
         length_(length),
         k_(last.k),
+        rank_(rank),
         tolerance_(tolerance),
         // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
         // bias, and for stopping on an estimated variance.
@@ -30,7 +32,7 @@ class refinement {
         sum_(Eigen::VectorXd::Zero(last.samples.rows())),
         squares_(Eigen::MatrixXd::Zero(sum_.size(), sum_.size())),
         thetas_(Eigen::MatrixXd::Zero(sum_.size(), most_batches)),
-        scores_(Eigen::MatrixXd::Zero(sum_.size(), most_batches * last.replicas)) {
+        scores_(Eigen::MatrixXd::Zero(sum_.size(), most_batches * last.replicas())) {
     length_.ask_for(k_);
   }
 
@@ -38,14 +40,16 @@ class refinement {
     sum_ += last_.samples.rowwise().sum();
     squares_.noalias() += last_.samples.lazyProduct(last_.samples.transpose());
     samples_ += static_cast<double>(last_.samples.cols());
-    covariance_ = (squares_ - sum_ * sum_.transpose() / samples_) / (samples_ - 1);
-    metric_ = whitening(covariance_);
+    metric_ = whitening((squares_ - sum_ * sum_.transpose() / samples_) / (samples_ - 1));
     thetas_.col(batches_) += theta;
-    scores_.middleCols(batches_ * last_.replicas, last_.replicas) -= last_.batch_means(1);
-    drift = metric_.solve(drift);
+    scores_.middleCols(batches_ * last_.replicas(), last_.replicas()) -= last_.means;
+    // Far from the root, or frozen, only the search's trust region is safe.
+    lost_ = metric_.rank() < rank_ || metric_.norm(drift) > 1.5;
+    drift = lost_ ? Eigen::VectorXd::Zero(drift.size()) : metric_.solve(drift);
   }
 
   std::optional<status> stop(const step<Eigen::VectorXd>& taken) {
+    if (lost_) return start_over(2 * k_);
     if (taken.k != k_) return start_over(taken.k);
     if (++in_batch_ < batch_steps_) return std::nullopt;
     in_batch_ = 0;
@@ -73,7 +77,7 @@ class refinement {
 
   // Each batch of each replica gives its own Newton estimate of the root.
   void summarise() {
-    const Eigen::Index replicas = last_.replicas;
+    const Eigen::Index replicas = last_.replicas();
     inverse_ = metric_.inverse();
     roots_ = inverse_ * scores_.leftCols(batches_ * replicas);
     for (Eigen::Index b = 0; b < batches_; ++b) {
@@ -99,10 +103,12 @@ class refinement {
   // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
   [[nodiscard]] bool replicas_agree() const {
     const auto d = roots_.rows();
-    const auto replicas = static_cast<double>(last_.replicas);
+    const auto replicas = static_cast<double>(last_.replicas());
     const auto batches = static_cast<double>(batches_);
-    const Eigen::MatrixXd own =
-        roots_.reshaped(d * last_.replicas, batches_).rowwise().mean().reshaped(d, last_.replicas);
+    const Eigen::MatrixXd own = roots_.reshaped(d * last_.replicas(), batches_)
+                                    .rowwise()
+                                    .mean()
+                                    .reshaped(d, last_.replicas());
     const double degrees = replicas * (batches - 1);
     const Eigen::ArrayXd within =
         (roots_.rowwise().squaredNorm() - batches * own.rowwise().squaredNorm()) / degrees;
@@ -130,14 +136,15 @@ class refinement {
   const block& last_;
   pace& length_;
   std::uint64_t k_;
+  Eigen::Index rank_;
   double tolerance_;
   double tail_;
 
   Eigen::VectorXd sum_;
   Eigen::MatrixXd squares_;
   double samples_ = 0;
-  Eigen::MatrixXd covariance_;
   whitening metric_;
+  bool lost_ = false;
 
   Eigen::MatrixXd thetas_;  // summed over each batch
   Eigen::MatrixXd scores_;  // summed over each batch of each replica

@@ -5,6 +5,7 @@
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
 #include <monro/methods/likelihood/block.hpp>
+#include <monro/methods/likelihood/hull.hpp>
 #include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
@@ -24,7 +25,7 @@ struct recorder {
   struct state_type {
     typename M::state_type x;
     Eigen::MatrixXd samples = {};
-    Eigen::MatrixXd means = {};
+    Eigen::VectorXd sum = {};
     Eigen::VectorXd z = {};
   };
   using tally_type = Eigen::VectorXd;
@@ -37,22 +38,21 @@ struct recorder {
 
   void sweep(state_type& state, generator& rng, tally_type& tally, std::uint64_t k = 1) const {
     const auto d = static_cast<std::uint64_t>(observed.size());
-    const std::uint64_t windows = std::min(k, std::bit_ceil(std::max<std::uint64_t>(256, 8 * d)));
-    const std::uint64_t width = k / windows;
-    state.samples.resize(observed.size(), static_cast<Eigen::Index>(windows));
-    state.means.setZero(observed.size(), state.samples.cols());
+    const std::uint64_t kept = std::min(k, std::bit_ceil(std::max<std::uint64_t>(256, 8 * d)));
+    const std::uint64_t spacing = k / kept;
+    state.samples.resize(observed.size(), static_cast<Eigen::Index>(kept));
+    state.sum.setZero(observed.size());
     Eigen::VectorXd& z = state.z;
-    for (Eigen::Index window = 0; window < state.samples.cols(); ++window) {
-      for (std::uint64_t i = 0; i < width; ++i) {
+    for (Eigen::Index column = 0; column < state.samples.cols(); ++column) {
+      for (std::uint64_t i = 0; i < spacing; ++i) {
         z = -observed;
         std::as_const(model).sweep(state.x, rng, z);
-        state.means.col(window) += z;
+        state.sum += z;
       }
       // A statistic that differs from the observed one only by rounding has not varied.
-      state.samples.col(window) = (z.array().abs() <= 1e-13 * observed.array().abs()).select(0, z);
+      state.samples.col(column) = (z.array().abs() <= 1e-13 * observed.array().abs()).select(0, z);
     }
-    tally += state.means.rowwise().sum();
-    state.means /= static_cast<double>(width);
+    tally += state.sum;
   }
 
   static void finish(const tally_type& tally, std::uint64_t count, Eigen::VectorXd& drift) {
@@ -72,24 +72,28 @@ class sampler {
  public:
   /// Replica 0 starts at the data, the next ones at the family's dispersed states.
   sampler(M& model, std::size_t replicas, std::uint64_t seed, E executor)
-      : replicas_(start(model, replicas, seed, std::move(executor))) {
-    last_.replicas = static_cast<Eigen::Index>(replicas);
+      : replicas_(start(model, replicas, seed, std::move(executor))), seen_(landmarks_) {
+    last_.means.resize(dimension(), static_cast<Eigen::Index>(replicas));
   }
 
   [[nodiscard]] Eigen::Index dimension() const { return landmarks_.rows(); }
   [[nodiscard]] const block& last() const { return last_; }
-  /// z at each dispersed state, one to a column.
-  [[nodiscard]] const Eigen::MatrixXd& landmarks() const { return landmarks_; }
+  /// The statistics seen so far. It starts with those of the dispersed states.
+  [[nodiscard]] hull& seen() { return seen_; }
+  [[nodiscard]] bool has_dispersed_starts() const { return landmarks_.cols() > 0; }
 
   void average(const Eigen::VectorXd& theta, std::uint64_t k, Eigen::VectorXd& drift) {
+    if (!seen_.surrounds()) {
+      // The data may be the mode, and a chain that has left it may never find it again.
+      replicas_.state(0).x = replicas_.kernel().model.data();
+    }
     replicas_.average(theta, k, drift);
-    const Eigen::Index windows = replicas_.state(0).samples.cols();
+    const Eigen::Index kept = replicas_.state(0).samples.cols();
     last_.k = k;
-    last_.samples.resize(dimension(), windows * last_.replicas);
-    last_.means.resizeLike(last_.samples);
-    for (Eigen::Index r = 0; r < last_.replicas; ++r) {
-      last_.samples.middleCols(r * windows, windows) = replicas_.state(r).samples;
-      last_.means.middleCols(r * windows, windows) = replicas_.state(r).means;
+    last_.samples.resize(dimension(), kept * last_.replicas());
+    for (Eigen::Index r = 0; r < last_.replicas(); ++r) {
+      last_.samples.middleCols(r * kept, kept) = replicas_.state(r).samples;
+      last_.means.col(r) = replicas_.state(r).sum / static_cast<double>(k);
     }
   }
 
@@ -113,8 +117,9 @@ class sampler {
     return {recorder<M>{model, observed}, std::move(states), seed, std::move(executor)};
   }
 
-  Eigen::MatrixXd landmarks_;
+  Eigen::MatrixXd landmarks_;  // z at each dispersed state
   ensemble<recorder<M>, E> replicas_;
+  hull seen_;
   block last_;
 };
 
