@@ -210,3 +210,27 @@ TEST_CASE("misuse of the driver names the value", "[core]") {
                 averaged_robbins_monro(Eigen::VectorXd::Zero(2), wide, constant_gain{1},
                                        fixed_length{1}, {.steps = 1}));
 }
+
+TEST_CASE("a long theta takes the same steps whether or not the drift is stored", "[core]") {
+  using Eigen::VectorXd;
+  const auto [size, bad] = GENERATE(std::pair(5, 4), std::pair(83, 17), std::pair(83, 82));
+  VectorXd target = VectorXd::LinSpaced(size, 1, 2);
+  const auto f = [&](const VectorXd& theta, int x) { return x * (target - theta); };
+  const auto spoil = [&, bad = bad](const VectorXd&, int& x, generator&) {
+    target[bad] = ++x == 4 ? std::nan("") : 1;
+  };
+  const auto run = [&, size = size](auto... hooks) {
+    return averaged_robbins_monro(VectorXd::Zero(size), markov_chain(f, spoil, 0),
+                                  constant_gain{0.25}, fixed_length{1}, {.steps = 9}, hooks...);
+  };
+  STATIC_REQUIRE(detail::SkipsDrift<decltype(markov_chain(f, spoil, 0)), VectorXd>);
+  STATIC_REQUIRE(!detail::is_coefficient_wise<decltype(target - Eigen::MatrixXd() * target)>());
+  double last_drift = 0;
+  const auto direct = run();
+  const auto stored = run([&](const step<VectorXd>& taken) { last_drift = taken.drift[0]; });
+  CHECK(direct.theta.isApprox(stored.theta, 1e-15));
+  CHECK(direct.theta[0] == 1 - 0.75 * 0.5 * 0.25);
+  CHECK(last_drift == 3 * 0.75 * 0.5);
+  CHECK(direct.failed_step == 4);
+  CHECK(direct.failed_component == static_cast<std::size_t>(bad));
+}

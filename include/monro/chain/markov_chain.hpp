@@ -37,7 +37,7 @@ class markov_chain {
                   "a Field must be f(theta, x), returning a value of theta's shape, or "
                   "f(theta, x, sum), taking sum by non-const reference");
     if constexpr (Kernel<K, Theta, State> && Field<F, Theta, State>) {
-      if constexpr (requires { kernel_.prepare(theta); }) kernel_.prepare(theta);
+      prepare(theta);
       if (k == 1) return sum(theta, 1, drift);
       if constexpr (std::same_as<scalar_t<Theta>, float>) {
         if (k > float_run) return average_in_runs(theta, k, drift);
@@ -45,6 +45,17 @@ class markov_chain {
       sum(theta, k, drift);
       drift *= static_cast<scalar_t<Theta>>(1 / static_cast<double>(k));
     }
+  }
+
+  /// One move, and f at the new state as the field returns it: `average` for k = 1, unstored.
+  template <Parameter Theta>
+  requires Kernel<K, Theta, State> && Field<F, Theta, State> &&
+      (!AddingField<F, Theta, State>)MONRO_INLINE constexpr decltype(auto)
+          draw(const Theta& theta) {
+    prepare(theta);
+    decltype(auto) value = field_(theta, move(theta));
+    shaped_like(theta, value);
+    return value;
   }
 
   [[nodiscard]] constexpr const K& kernel() const { return kernel_; }
@@ -71,6 +82,11 @@ class markov_chain {
       total = shaped_like(theta, field_(theta, move(theta)));
       for (std::uint64_t i = 1; i < k; ++i) total += shaped_like(theta, field_(theta, move(theta)));
     }
+  }
+
+  template <class Theta>
+  MONRO_INLINE constexpr void prepare(const Theta& theta) {
+    if constexpr (requires { kernel_.prepare(theta); }) kernel_.prepare(theta);
   }
 
   // A float sum of many terms drops the later ones, so short runs of them are added in double.

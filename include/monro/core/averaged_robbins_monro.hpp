@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/core/advance.hpp>
 #include <monro/core/concepts.hpp>
 #include <monro/core/hook.hpp>
 #include <monro/core/hook_calls.hpp>
@@ -46,16 +47,20 @@ MONRO_INLINE constexpr auto averaged_robbins_monro(const From& from, C&& chain, 
     const std::uint64_t n = run.steps + 1;
     const std::uint64_t k = checked_length(length(n, theta), n);
     if (k > last_move - run.moves || k == unlimited) return out_of_moves(run, k);
-
-    chain.average(theta, k, drift);
-    if constexpr ((changes_drift<std::remove_reference_t<Hooks>, Theta> || ...)) {
-      if (!all_finite(drift)) return diverged(run, drift);
-      (zero_fixed(hooks, drift), ...);
-      (precondition(hooks, theta, drift), ...);
-    }
-
     const double gamma = checked_gain(gains(n), n);
-    if (!advance(theta, gamma, drift, next)) return diverged(run, next);
+
+    bool finite = true;
+    if (!advanced_directly<Hooks...>(chain, theta, k, gamma, next, finite)) {
+      chain.average(theta, k, drift);
+      if constexpr ((changes_drift<std::remove_reference_t<Hooks>, Theta> || ...)) {
+        if (!all_finite(drift)) return diverged(run, drift);
+        (zero_fixed(hooks, drift), ...);
+        (precondition(hooks, theta, drift), ...);
+      }
+      finite = advance(theta, gamma, drift, next);
+    }
+    if (!finite) return diverged(run, next);
+
     bool projected = false;
     (project(hooks, next, projected), ...);
     if (projected && !all_finite(next)) return diverged(run, next);

@@ -40,7 +40,8 @@ concept Projection = requires(H& hook, Theta& theta) {
   requires !requires { hook.project(Theta{}); };
 };
 
-/// `hook.observe(step)` sees each good step.
+/// `hook.observe(step)` sees each good step. A hook that never reads `step.drift` may say so with
+/// `static constexpr bool ignores_drift = true`, and the driver may then leave it unset.
 template <class H, class Theta>
 concept Observer = requires(H& hook, const step<Theta>& taken) {
   { hook.observe(taken) } -> std::same_as<void>;

@@ -6,13 +6,12 @@
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 
-#include <bit>
-#include <cstddef>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
-/// The driver's bookkeeping: how a run opens, moves θ, and ends early.
+/// The driver's bookkeeping: how a run opens, commits a step, and ends early.
 namespace monro::detail {
 
 template <class Start>
@@ -70,19 +69,6 @@ MONRO_INLINE constexpr auto gain_sequence(const G& gain) {
     return gain.sequence();
   } else {
     return [&gain](std::uint64_t n) { return gain(n); };
-  }
-}
-
-/// Sets next = θ + γ · drift, and returns whether all of it is finite.
-template <class Theta>
-MONRO_INLINE constexpr bool advance(const Theta& theta, double gain, const Theta& drift,
-                                    Theta& next) {
-  const auto gamma = static_cast<scalar_t<Theta>>(gain);
-  next = theta + gamma * drift;
-  if constexpr (std::floating_point<Theta>) {
-    return math::is_finite(next);
-  } else {
-    return math::is_finite(next.sum()) || all_finite(next);
   }
 }
 

@@ -36,6 +36,8 @@ struct polyak_weights {
 template <Parameter Theta>
 class polyak_average {
  public:
+  static constexpr bool ignores_drift = true;
+
   /// θ_0 gives the type and the shape. It is not part of the average.
   constexpr explicit polyak_average(const Theta& theta0, polyak_weights weights = {})
       : weights_(weights) {

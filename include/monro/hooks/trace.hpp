@@ -23,6 +23,8 @@ struct trace_options {
 /// An observer that records the path of a run, for any type of θ.
 class trace {
  public:
+  static constexpr bool ignores_drift = true;
+
   struct record {
     std::uint64_t n;
     std::uint64_t k;
