@@ -22,9 +22,11 @@ target_link_libraries(monro_example_support
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
+add_custom_target(monro_examples)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE monro_example_support)
+  add_dependencies(monro_examples ${name})
 endforeach()

@@ -15,6 +15,9 @@ target_compile_definitions(monro_tests PRIVATE
   MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   MONRO_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples")
 
+add_custom_target(monro_all_tests)
+add_dependencies(monro_all_tests monro_tests monro_examples)
+
 if(NOT MONRO_FOLDERS OR "docs" IN_LIST MONRO_FOLDERS)
   include(docs/snippets.cmake)
 endif()
