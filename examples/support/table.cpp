@@ -35,6 +35,12 @@ std::string text_of(const std::string& file) {
   return text;
 }
 
+// A spreadsheet's #N/A, #DIV/0! or #NAME? is a cell.
+bool is_comment(std::string_view line) {
+  const std::string_view first = line.substr(0, line.find_first_of(" \t,;|\""));
+  return line.starts_with('#') && !is_missing(first) && !first.ends_with('!') && !first.ends_with('?');
+}
+
 // Calls visit(number, line) for the lines that hold something.
 template <class Visit>
 void for_each_line(std::string_view text, Visit visit) {
@@ -45,19 +51,26 @@ void for_each_line(std::string_view text, Visit visit) {
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
     const std::size_t first = line.find_first_not_of(" \t,;\"");
     if (first == std::string_view::npos) continue;
-    if (line[first] != '#' || is_missing(line.substr(first, 4))) visit(number, line);
+    if (!is_comment(line.substr(first))) visit(number, line);
   }
 }
 
 char separator_of(std::string_view text) {
-  std::string_view last;
-  for_each_line(text, [&](std::size_t, std::string_view line) { last = line; });
-  // Blanks at the ends of a line, or after a comma, are padding.
-  for (const char candidate : {';', '\t', ',', '|'}) {
-    const std::size_t at = last.find(candidate, last.find_first_not_of(" \t"));
-    const bool pads =
-        candidate == '\t' && (at > last.find_last_not_of(" \t") || last[at - 1] == ',');
-    if (at != std::string_view::npos && !pads) return candidate;
+  constexpr std::string_view candidates = ";\t,|";
+  std::array<std::size_t, candidates.size()> lines_with{};
+  std::size_t lines = 0;
+  for_each_line(text, [&](std::size_t, std::string_view line) {
+    if (lines == 100) return;
+    ++lines;
+    line = line.substr(0, line.find_last_not_of(" \t") + 1).substr(line.find_first_not_of(" \t"));
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      const std::size_t at = line.find(candidates[i]);
+      const bool pads_a_comma = candidates[i] == '\t' && at < line.size() && line[at - 1] == ',';
+      lines_with[i] += at < line.size() && !pads_a_comma ? 1 : 0;
+    }
+  });
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (2 * lines_with[i] >= lines) return candidates[i];
   }
   return ' ';
 }

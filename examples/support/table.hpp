@@ -26,7 +26,7 @@ struct table_row {
 };
 
 /// Calls `visit` for each row of a UTF-8 file whose cells are separated by tabs, semicolons,
-/// commas, bars or blanks: the first of these that its last line has. It leaves out blank rows and
+/// commas, bars or blanks: the first of these that half its lines have. It leaves out blank rows and
 /// lines that start with `#`. The file may hold up to 1 GiB.
 void read_table(const std::string& file, const std::function<void(const table_row&)>& visit);
 
