@@ -3,6 +3,8 @@
 // The whole library.
 
 #include <monro/driver.hpp>
+#include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/models/lattice_field.hpp>
+#include <monro/models/noisy_lattice.hpp>
 #include <monro/noise/correlated_normal.hpp>

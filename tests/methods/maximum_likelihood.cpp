@@ -3,96 +3,20 @@
 #include <monro/models/lattice_field.hpp>
 #include <support/catch.hpp>
 #include <support/exact_lattice.hpp>
+#include <support/exact_likelihood.hpp>
 #include <support/files.hpp>
 #include <support/grid_file.hpp>
 #include <support/statistics.hpp>
 
 #include <cmath>
-#include <functional>
+#include <numbers>
 #include <vector>
 
 namespace {
 
 using namespace monro;
 using Eigen::VectorXd;
-using test::vector_of;
-
-struct exact_fit {
-  VectorXd theta;
-  VectorXd error;
-};
-
-// Newton's method on the enumerated likelihood.
-exact_fit enumerated_fit(const grid& data, lattice_options options) {
-  const VectorXd observed = test::lattice_statistics(data, options);
-  std::vector<VectorXd> all;
-  test::for_each_colouring(data, options.colours, [&](const grid& x) {
-    all.emplace_back(test::lattice_statistics(x, options) - observed);
-  });
-  exact_fit fit{0 * observed, {}};
-  for (int iteration = 0; iteration < 25; ++iteration) {
-    double total = 0;
-    VectorXd mean = 0 * observed;
-    Eigen::MatrixXd squares = mean * mean.transpose();
-    for (const VectorXd& z : all) {
-      const double weight = std::exp(fit.theta.dot(z));
-      total += weight;
-      mean += weight * z;
-      squares += weight * z.lazyProduct(z.transpose());
-    }
-    mean /= total;
-    const detail::whitening information(squares / total - mean * mean.transpose());
-    fit.theta -= information.solve(mean) / (1 + information.norm(mean));
-    fit.error = information.inverse().diagonal().cwiseSqrt();
-  }
-  return fit;
-}
-
-// The promise itself: every fit converges, and at least 95% are within 0.05 standard errors, with
-// standard errors within `error_share` of the exact ones.
-template <class Model>
-void check_promise(const Model& model, const exact_fit& exact, int seeds,
-                   const VectorXd& start = {}, double error_share = 0.05) {
-  int converged = 0;
-  int good = 0;
-  test::sample squared_scores;
-  for (int seed = 0; seed < seeds; ++seed) {
-    const auto fit = maximum_likelihood(
-        model, {.start = start, .seed = static_cast<std::uint64_t>(seed), .threads = 1});
-    const Eigen::ArrayXd miss = (fit.theta - exact.theta).cwiseAbs();
-    converged += fit.status == status::converged;
-    good += (miss <= 0.05 * exact.error.array()).all() &&
-            ((fit.standard_error - exact.error).array().abs() <= error_share * exact.error.array())
-                .all();
-    squared_scores.add((miss / fit.monte_carlo_error.array()).square().mean());
-  }
-  CHECK(converged == seeds);
-  // Under 200 seeds, sampling error alone could take a right method below 95%.
-  const double slack = seeds >= 200 ? 0 : 2 * std::sqrt(0.05 * 0.95 * seeds);
-  CHECK(good >= 0.95 * seeds - slack);
-  if (seeds >= 200)
-    CHECK_THAT(squared_scores.mean(), test::within(1, test::sigmas * std::sqrt(2.0 / seeds)));
-}
-
-// One type for every family made of lambdas, so that the solver is compiled once.
-using statistics_function = std::function<VectorXd(const VectorXd&)>;
-using kernel_function = std::function<void(const VectorXd&, VectorXd&, generator&)>;
-
-auto family(const statistics_function& statistics, const kernel_function& kernel,
-            const VectorXd& data) {
-  return exponential_family(statistics, kernel, data);
-}
-
-// 100 coins, `heads` of them heads, whose statistics are the number of heads times each unit.
-auto coins(int heads, const VectorXd& units) {
-  return family([=](const VectorXd& x) -> VectorXd { return x[0] * units; },
-                [=](const VectorXd& theta, VectorXd& x, generator& rng) {
-                  const double p = 1 / (1 + std::exp(-theta.dot(units)));
-                  x[0] = 0;
-                  for (int i = 0; i < 100; ++i) x[0] += rng.uniform() < p;
-                },
-                vector_of({1.0 * heads}));
-}
+using namespace test;
 
 // Two states that switch with this probability whatever θ, started in each.
 struct two_wells {
@@ -275,5 +199,5 @@ TEST_CASE("real and simulated grids give their exact maxima from any start", "[d
   check_file("sim_potts3_9x278.txt", false, {vector_of({0.806427794}), vector_of({0.0205790})}, 20,
              5);
   check_file("sim_ising_b044_14x179.txt", true,
-             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 1, 1);
+             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 5, 2);
 }

@@ -1,4 +1,5 @@
 #include <monro/chain/ensemble.hpp>
+#include <monro/chain/markov_chain.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <support/catch.hpp>
 #include <support/exact_lattice.hpp>
@@ -38,6 +39,13 @@ std::vector<test::sample> batch_means(lattice_field<>& model, const Eigen::Vecto
   return means;
 }
 
+double onsager_correlation(double beta) {
+  const double modulus = 2 * std::sinh(2 * beta) / std::pow(std::cosh(2 * beta), 2);
+  return (1 + 2 / std::numbers::pi * (2 * std::pow(std::tanh(2 * beta), 2) - 1) *
+                  std::comp_ellint_1(modulus)) /
+         std::tanh(2 * beta) / 2;
+}
+
 }  // namespace
 
 TEST_CASE("a sweep tallies the statistics of its new state, on any region", "[models]") {
@@ -56,7 +64,11 @@ TEST_CASE("a sweep tallies the statistics of its new state, on any region", "[mo
     for (double& value : theta) value = (rng.uniform() - 0.3) * (trial % 10 == 0 ? 900 : 2);
     model.prepare(theta);
     auto x = model.data();
+    auto cluster_move = model.cluster_kernel();
+    cluster_move.prepare(theta);
     for (int sweep = 0; sweep < 3; ++sweep) {
+      if (sweep == 1) cluster_move(theta, x, rng);
+      if (sweep == 2) cluster_move.quick_move(x, rng);
       auto tally = model.empty_tally();
       model.sweep(x, rng, tally);
       REQUIRE(tally == test::lattice_statistics(model.to_grid(x), options));
@@ -85,7 +97,8 @@ TEST_CASE("the sampler's law is the enumerated one", "[models]") {
       example{2, 3, false, false, {0.3, -0.4, 0.7}}, example{3, 3, true, true, {0.3, 0.1, -0.5}},
       example{4, 1, true, false, {0.3, -0.4, 0.1, 0.5, 0.9}},
       example{1, 2, false, false, std::vector<double>(16, 0.8)});
-  CAPTURE(rows, columns, periodic, values);
+  const bool clusters = GENERATE(false, true);
+  CAPTURE(rows, columns, periodic, values, clusters);
   const Eigen::VectorXd theta = vector_of(values);
   const lattice_options options{.colours = static_cast<int>(theta.size()), .periodic = periodic};
   grid shape(rows, columns);
@@ -109,10 +122,17 @@ TEST_CASE("the sampler's law is the enumerated one", "[models]") {
   generator rng(2);
   auto x = model.data();
   auto tally = model.empty_tally();
+  auto cluster_move = model.cluster_kernel();
+  cluster_move.prepare(theta);
   constexpr int draws = 15'000;
   std::map<std::uint64_t, double> seen;
   for (int i = 0; i < draws; ++i) {
-    for (int sweep = 0; sweep < 12; ++sweep) model.sweep(x, rng, tally);
+    for (int sweep = 0; sweep < 12; ++sweep) {
+      // Cluster moves stand alone where the coupling lets them.
+      if (!clusters || values.back() <= 0) model.sweep(x, rng, tally);
+      if (clusters) cluster_move(theta, x, rng);
+      if (clusters && sweep == 11) cluster_move.quick_move(x, rng);
+    }
     ++seen[key(model.to_grid(x))];
   }
 
@@ -153,13 +173,32 @@ TEST_CASE("mean statistics on a strip match a transfer recursion", "[models]") {
 TEST_CASE("neighbours on a large torus have Onsager's correlation", "[models]") {
   const double beta = GENERATE(0.3, 0.55);
   const auto [rows, columns] = GENERATE(std::pair(200, 256), std::pair(101, 63));
-  const double modulus = 2 * std::sinh(2 * beta) / std::pow(std::cosh(2 * beta), 2);
-  const double correlation =
-      (1 + 2 / std::numbers::pi * (2 * std::pow(std::tanh(2 * beta), 2) - 1) *
-               std::comp_ellint_1(modulus)) /
-      std::tanh(2 * beta) / 2;
   lattice_field model(grid(rows, columns), {.field = false, .periodic = true});
-  CHECK_MEAN(batch_means(model, vector_of({beta}), 100)[0], 2 * rows * columns * correlation);
+  const auto means = batch_means(model, vector_of({beta}), 100);
+  CHECK_MEAN(means[0], 2 * rows * columns * onsager_correlation(beta));
+}
+
+TEST_CASE("Swendsen-Wang alone has Onsager's correlation, and a strip's field", "[models]") {
+  const auto means_of = [](const lattice_field<>& model, const Eigen::VectorXd& theta) {
+    auto chain =
+        markov_chain([&](const Eigen::VectorXd&, const auto& x) { return model.statistics(x); },
+                     model.cluster_kernel(), model.data());
+    test::sample first;
+    Eigen::VectorXd drift = theta;
+    for (int batch = -1; batch < 40; ++batch) {
+      chain.average(theta, 100, drift);
+      if (batch >= 0) first.add(drift[0]);
+    }
+    return first;
+  };
+  const auto pairs =
+      means_of(lattice_field(grid(45, 50), {.field = false, .periodic = true}), vector_of({0.55}));
+  CHECK_MEAN(pairs, 2 * 45 * 50 * onsager_correlation(0.55));
+  const auto spins = means_of(lattice_field(grid(7, 300)), vector_of({0.002, 0.5}));
+  const double ups = (test::log_partition(7, 300, vector_of({0.00401, 1})) -
+                      test::log_partition(7, 300, vector_of({0.00399, 1}))) /
+                     2e-5;
+  CHECK_MEAN(spins, 2 * ups - 7 * 300);
 }
 
 TEST_CASE("an Ising flip is decided by all 32 bits of its threshold", "[models]") {

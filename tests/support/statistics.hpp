@@ -43,5 +43,9 @@ inline double chi_squared_limit(double degrees) {
 }  // namespace test
 
 /// Checks that a `test::sample` has this expectation, up to its sampling error and rounding.
-#define CHECK_MEAN(values, expected) \
-  CHECK_THAT((values).mean(), test::within(expected, test::sigmas*(values).error() + 1e-12))
+#define CHECK_MEAN(values, expected)                                                  \
+  do {                                                                                \
+    const test::sample checked_sample = values;                                       \
+    CHECK_THAT(checked_sample.mean(),                                                 \
+               test::within(expected, test::sigmas* checked_sample.error() + 1e-12)); \
+  } while (false)

@@ -88,7 +88,7 @@ constexpr double sqrt(double x) {
 
 constexpr double exp(double x) {
   if (!std::is_constant_evaluated()) return std::exp(x);
-  if (!(x < 709.782712893384)) return x > 0 ? infinity : x;
+  if (!(x < 709.782712893384)) return x * infinity;
   if (x < -746) return 0;
   const double e = math::floor(x * std::numbers::log2e + 0.5);
   const double rest = x - e * detail::ln2_high - e * detail::ln2_low;

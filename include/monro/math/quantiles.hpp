@@ -72,6 +72,11 @@ constexpr tail student_tail(double x, double degrees) {
 
 }  // namespace detail
 
+/// P(T > x) for x ≥ 0, where T has Student's law with from 1 to 10⁵ degrees of freedom.
+constexpr double student_tail(double x, double degrees) {
+  return math::exp(detail::student_tail(x, degrees).log_probability);
+}
+
 /// The x with P(N(0, 1) ≤ x) = p, to an error of 1e-12.
 constexpr double normal_quantile(double p) {
   monro::detail::require(p > 0 && p < 1, "a probability must be between 0 and 1, not ", p);
@@ -82,7 +87,7 @@ constexpr double normal_quantile(double p) {
   return p < 0.5 ? -x : x;
 }
 
-/// The same for Student's law with 1 or more degrees of freedom, for p from 1e-50, to a relative
+/// The quantile of Student's law with 1 or more degrees of freedom, for p from 1e-50, to a relative
 /// error of 1e-9.
 constexpr double student_quantile(double p, double degrees) {
   monro::detail::require(degrees >= 1, "degrees of freedom must be at least 1, not ", degrees);

@@ -31,12 +31,41 @@ concept ExponentialFamily = std::move_constructible<M> && std::copyable<typename
   shared.sweep(x, rng, sum);
 };
 
+/// A family of which only a part is seen. `data()` is any state that agrees with the observation,
+/// and `clamped_sweep` is like `sweep` for the law of the state given the observation.
+template <class M>
+concept PartlyObserved = ExponentialFamily<M> &&
+    requires(const M& model, typename M::state_type& x, generator& rng, Eigen::VectorXd& sum) {
+  model.clamped_sweep(x, rng, sum);
+};
+
+/// A family with a second `Kernel`, dearer than a sweep and better where sweeps mix slowly. The
+/// kernel has `prepare(theta)`, and its `cost()` is the price of one move in sweeps. If it has a
+/// `quick_move(x, rng)`, that is made every fourth sweep.
+template <class M>
+concept HasClusterMoves = requires(const M& model) {
+  { model.cluster_kernel() } -> Kernel<Eigen::VectorXd, typename M::state_type>;
+  { model.cluster_kernel().cost() } -> std::convertible_to<std::uint64_t>;
+};
+
+/// What a family's optional `reference()` returns: a θ at which the log-likelihood has a closed
+/// form.
+struct known_likelihood {
+  Eigen::VectorXd theta;
+  double log_likelihood = 0;
+};
+
+/// The clamped kernel of a family that has none.
+struct fully_observed {};
+
 /// An `ExponentialFamily` from `statistics(x)`, which returns a number or a vector, and any
-/// `Kernel` on an `Eigen::VectorXd` θ. Each replica gets its own copy of the kernel.
+/// `Kernel` on an `Eigen::VectorXd` θ. With a fourth argument, a kernel that moves only the hidden
+/// part of x, it is `PartlyObserved`. Each replica gets its own copy of the kernels.
 template <std::copy_constructible Statistics, std::copy_constructible K,
-          std::copy_constructible State>
+          std::copy_constructible State, std::copy_constructible Clamped = fully_observed>
 class exponential_family {
-  static_assert(Kernel<K, Eigen::VectorXd, State>,
+  static_assert(Kernel<K, Eigen::VectorXd, State> && (std::same_as<Clamped, fully_observed> ||
+                                                      Kernel<Clamped, Eigen::VectorXd, State>),
                 "a Kernel must be callable as kernel(theta, x, rng), with theta a const "
                 "Eigen::VectorXd& and x a non-const reference");
   static_assert(std::invocable<const Statistics&, const State&>,
@@ -46,13 +75,15 @@ class exponential_family {
   struct state_type {
     State x;
     K kernel;
+    Clamped clamped;
     std::uint64_t prepared_for = 0;
 
-    state_type(State start, K own) : x(std::move(start)), kernel(std::move(own)) {}
+    state_type(State start, K own, Clamped own_clamped)
+        : x(std::move(start)), kernel(std::move(own)), clamped(std::move(own_clamped)) {}
     state_type(const state_type&) = default;
     ~state_type() = default;
 
-    // Keeps its own kernel, since a lambda cannot be assigned.
+    // Keeps its own kernels, since a lambda cannot be assigned.
     state_type& operator=(const state_type& other) {  // NOLINT(*self-assignment)
       x = other.x;
       prepared_for = 0;
@@ -60,8 +91,9 @@ class exponential_family {
     }
   };
 
-  exponential_family(Statistics statistics, K kernel, State data)
-      : statistics_(std::move(statistics)), data_{std::move(data), std::move(kernel)} {}
+  exponential_family(Statistics statistics, K kernel, State data, Clamped clamped = {})
+      : statistics_(std::move(statistics)),
+        data_{std::move(data), std::move(kernel), std::move(clamped)} {}
 
   [[nodiscard]] const state_type& data() const { return data_; }
 
@@ -78,14 +110,24 @@ class exponential_family {
   }
 
   void sweep(state_type& state, generator& rng, Eigen::VectorXd& sum) const {
-    if constexpr (requires { state.kernel.prepare(theta_); }) {
-      if (std::exchange(state.prepared_for, version_) != version_) state.kernel.prepare(theta_);
-    }
-    state.kernel(theta_, state.x, rng);
-    add(evaluate(state), sum);
+    move(state.kernel, state, rng, sum);
+  }
+
+  void clamped_sweep(state_type& state, generator& rng, Eigen::VectorXd& sum) const
+      requires(!std::same_as<Clamped, fully_observed>) {
+    move(state.clamped, state, rng, sum);
   }
 
  private:
+  template <class Own>
+  void move(Own& kernel, state_type& state, generator& rng, Eigen::VectorXd& sum) const {
+    if constexpr (requires { kernel.prepare(theta_); }) {
+      if (std::exchange(state.prepared_for, version_) != version_) kernel.prepare(theta_);
+    }
+    kernel(theta_, state.x, rng);
+    add(evaluate(state), sum);
+  }
+
   [[nodiscard]] auto evaluate(const state_type& state) const {
     using value = detail::plain_t<std::invoke_result_t<const Statistics&, const State&>>;
     return static_cast<std::conditional_t<std::integral<value>, double, value>>(
@@ -105,8 +147,8 @@ class exponential_family {
   std::uint64_t version_ = 0;
 };
 
-template <class Statistics, class K, class State>
-exponential_family(Statistics, K, State)
-    -> exponential_family<Statistics, K, detail::plain_t<State>>;
+template <class Statistics, class K, class State, class Clamped = fully_observed>
+exponential_family(Statistics, K, State, Clamped = {})
+    -> exponential_family<Statistics, K, detail::plain_t<State>, Clamped>;
 
 }  // namespace monro

@@ -26,6 +26,7 @@ struct likelihood_options {
   double tolerance = 0.05;
   double confidence = 0.95;
   Eigen::VectorXd start = {};  ///< By default the family's `initial_estimate()`, or else 0.
+  double ridge = 0;            ///< Subtracts ridge · |θ|²/2 from the log-likelihood.
   std::uint64_t seed = 0;
   int threads = 0;                         ///< For the replicas; 0 is all. The result is the same.
   std::size_t replicas = 4;                ///< From 2 to 4096.
@@ -56,6 +57,7 @@ namespace detail::likelihood {
 
 inline void validate(const likelihood_options& options) {
   require_positive("the tolerance", options.tolerance);
+  require_non_negative("the ridge", options.ridge);
   require(options.confidence > 0 && options.confidence < 1,
           "the confidence must be between 0 and 1, not ", options.confidence);
   require(options.replicas >= 2 && options.replicas <= 4096,
@@ -71,16 +73,22 @@ Eigen::VectorXd starting_point(const M& model, const Eigen::VectorXd& given, Eig
   return Eigen::VectorXd::Zero(d);
 }
 
-inline likelihood_fit report(const result<Eigen::VectorXd>& run, std::size_t replicas,
+inline likelihood_fit report(const result<Eigen::VectorXd>& run, const likelihood_options& options,
                              const hull& seen, const refinement* refined) {
   const Eigen::Index d = run.theta.size();
   const Eigen::VectorXd unknown = Eigen::VectorXd::Constant(d, math::not_a_number);
-  likelihood_fit fit{run.status, run.theta,           unknown, unknown, unknown.replicate(1, d), {},
-                     {},         run.moves * replicas};
+  likelihood_fit fit{run.status,
+                     run.theta,
+                     unknown,
+                     unknown,
+                     unknown.replicate(1, d),
+                     {},
+                     {},
+                     run.moves * options.replicas};
   if (run.status == status::no_finite_estimate) fit.escape_direction = seen.escape();
   if (refined == nullptr || refined->estimate().size() == 0) return fit;
 
-  fit.unidentified = seen.flat();
+  fit.unidentified = options.ridge > 0 ? Eigen::MatrixXd(d, 0) : seen.flat();
   const Eigen::VectorXd known =
       (fit.unidentified.cwiseAbs().rowwise().sum().array() > 0).select(unknown, 1);
   fit.theta = refined->estimate();
@@ -99,7 +107,8 @@ likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {
                                   Hooks&&... hooks) {
   using namespace detail::likelihood;
   validate(options);
-  sampler chain(model, options.replicas, options.seed, thread_executor(options.threads));
+  sampler chain(model, options.ridge, options.replicas, options.seed,
+                thread_executor(options.threads));
   const hull& seen = chain.seen();
   pace length;
   result<Eigen::VectorXd> run{starting_point(model, options.start, chain.dimension())};
@@ -115,13 +124,13 @@ likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {
 
   while (true) {
     newton_search search(chain, length, longest);
-    if (run_stage(constant_gain{1}, search)) return report(run, options.replicas, seen, nullptr);
+    if (run_stage(constant_gain{1}, search)) return report(run, options, seen, nullptr);
 
     refinement refine(chain.last(), seen.rank(), length, options.tolerance, options.confidence);
     const auto gain = [before = run.steps](std::uint64_t n) {
       return 1 / static_cast<double>(n - before + 1);
     };
-    if (run_stage(gain, refine)) return report(run, options.replicas, seen, &refine);
+    if (run_stage(gain, refine)) return report(run, options, seen, &refine);
   }
 }
 

@@ -2,11 +2,13 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/math/require.hpp>
+#include <monro/methods/exponential_family.hpp>
 #include <monro/models/lattice/grid.hpp>
 #include <monro/models/lattice/heat_bath.hpp>
 #include <monro/models/lattice/potts_form.hpp>
 #include <monro/models/lattice/pseudo_likelihood.hpp>
 #include <monro/models/lattice/region.hpp>
+#include <monro/models/lattice/swendsen_wang.hpp>
 #include <monro/parallel/thread_executor.hpp>
 #include <monro/random/generator.hpp>
 
@@ -14,6 +16,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -57,14 +60,8 @@ class lattice_field {
 
   /// The statistics that multiply θ in the exponent.
   [[nodiscard]] Eigen::VectorXd statistics(const state_type& x) const {
-    using namespace detail::lattice;
-    counts seen;
-    sites_->for_each_site(checked(x), [&](cell site, const std::array<cell, 4>& beside) {
-      ++seen.colour[colour_of(site)];
-      seen.equal_pairs += (freeze(site) == freeze(beside[0])) + (freeze(site) == freeze(beside[2]));
-    });
     Eigen::VectorXd sum = empty_tally();
-    form_.add(seen, sites_->sites(), sites_->pairs(), sum);
+    form_.add(count(x), sites_->sites(), sites_->pairs(), sum);
     return sum;
   }
 
@@ -85,6 +82,27 @@ class lattice_field {
       if (which == 0) return static_cast<int>(rng.below(colours()));
       return which <= colours() ? which - 1 : static_cast<int>((row + column + which) % 2);
     });
+  }
+
+  [[nodiscard]] swendsen_wang cluster_kernel() const { return {sites_, form_}; }
+
+  /// Independent sites with the data's shares of the colours, or equal shares if there is no field.
+  [[nodiscard]] known_likelihood reference() const {
+    Eigen::VectorXd theta = empty_tally();
+    const auto colour = count(*data_).colour;
+    for (int c = 1; c <= form_.fields(); ++c) {
+      theta[c - 1] = std::log((static_cast<double>(colour[c]) + 0.5) /
+                              (static_cast<double>(colour[0]) + 0.5)) /
+                     form_.scale();
+    }
+    const auto law = form_.law(theta);
+    double total = 0;
+    for (int c = 0; c < colours(); ++c) total += std::exp(law.log_weight(c, 0));
+    double value = 0;
+    for (int c = 0; c < colours(); ++c) {
+      value += static_cast<double>(colour[c]) * (law.log_weight(c, 0) - std::log(total));
+    }
+    return {theta, value};
   }
 
   void prepare(const Eigen::VectorXd& theta) {
@@ -111,6 +129,19 @@ class lattice_field {
   }
 
  private:
+  template <Executor>
+  friend class noisy_lattice;
+
+  [[nodiscard]] detail::lattice::counts count(const state_type& x) const {
+    using namespace detail::lattice;
+    counts seen;
+    sites_->for_each_site(checked(x), [&](cell site, const std::array<cell, 4>& beside) {
+      ++seen.colour[colour_of(site)];
+      seen.equal_pairs += (freeze(site) == freeze(beside[0])) + (freeze(site) == freeze(beside[2]));
+    });
+    return seen;
+  }
+
   static int colours_of(const grid& data, int stated) {
     int needed = 2;
     for (std::size_t row = 0; row < data.rows(); ++row) {

@@ -11,21 +11,24 @@ struct block {
   /// A column for each z kept, replica by replica. They are evenly spaced over its k sweeps, and
   /// their number stops growing with k.
   Eigen::MatrixXd samples;
-  Eigen::MatrixXd means;  ///< A column for each replica: the mean of z over all its sweeps.
+  Eigen::MatrixXd clamped;  ///< The same for the clamped chains, if the model is partly observed.
+  Eigen::MatrixXd scores;   ///< A column for each replica: the score from all its sweeps.
   std::uint64_t k = 0;
+  double ridge = 0;
 
-  [[nodiscard]] Eigen::Index replicas() const { return means.cols(); }
+  [[nodiscard]] Eigen::Index replicas() const { return scores.cols(); }
   [[nodiscard]] Eigen::Index kept() const { return samples.cols() / replicas(); }
 
-  /// The second half of the samples of the first `count` replicas, by when they should have caught
-  /// up with θ.
-  [[nodiscard]] Eigen::MatrixXd late_samples(Eigen::Index count) const {
+  /// The second half of `samples` or `clamped` for the first `count` replicas, by when they should
+  /// have caught up with θ.
+  [[nodiscard]] Eigen::MatrixXd late(const Eigen::MatrixXd& all, Eigen::Index count) const {
+    if (all.size() == 0) return {};
     const Eigen::Index half = kept() / 2;
-    Eigen::MatrixXd late(samples.rows(), half * count);
+    Eigen::MatrixXd part(all.rows(), half * count);
     for (Eigen::Index r = 0; r < count; ++r) {
-      late.middleCols(r * half, half) = samples.middleCols((2 * r + 1) * half, half);
+      part.middleCols(r * half, half) = all.middleCols((2 * r + 1) * half, half);
     }
-    return late;
+    return part;
   }
 };
 
@@ -40,6 +43,7 @@ inline Eigen::MatrixXd batch_means(const Eigen::MatrixXd& columns, Eigen::Index 
 
 /// The covariance of the columns. A constant row gives exactly 0.
 inline Eigen::MatrixXd covariance_of(const Eigen::MatrixXd& columns) {
+  if (columns.size() == 0) return {};
   Eigen::MatrixXd centred = columns.colwise() - columns.col(0);
   centred.colwise() -= Eigen::VectorXd(centred.rowwise().mean());
   return centred * centred.transpose() / static_cast<double>(columns.cols() - 1);

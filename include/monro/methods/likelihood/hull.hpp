@@ -51,7 +51,11 @@ inline Eigen::VectorXd outside_cone(const Eigen::MatrixXd& columns, const Eigen:
 /// Until they do, there is a direction along which the data beats or ties with every one of them.
 class hull {
  public:
-  explicit hull(const Eigen::MatrixXd& landmarks) : points_(landmarks.rows(), 0) { add(landmarks); }
+  /// With a penalty or hidden variables the test does not apply, and only the rank is followed.
+  hull(const Eigen::MatrixXd& landmarks, bool applies)
+      : applies_(applies), points_(landmarks.rows(), 0) {
+    add(landmarks);
+  }
 
   void add(const Eigen::MatrixXd& z) {
     if (surrounds() && rank() == dimension()) return;
@@ -63,7 +67,7 @@ class hull {
     span_ = whitening(scale_.cwiseInverse().asDiagonal() * (unit * unit.transpose()) *
                       scale_.cwiseInverse().asDiagonal());
     escape_.resize(0);
-    if (rank() == 0) return;
+    if (rank() == 0 || !applies_) return;
     // 0 is strictly inside when the negative of a strictly positive combination is in the cone.
     const Eigen::VectorXd rest = outside_cone(unit, -unit.rowwise().mean());
     if (rest.norm() > 1e-9) escape_ = tidy_directions(rest, scale_);
@@ -89,6 +93,7 @@ class hull {
   }
 
  private:
+  bool applies_;
   Eigen::MatrixXd points_;
   Eigen::VectorXd scale_;
   Eigen::VectorXd escape_;

@@ -4,6 +4,7 @@
 #include <monro/math/quantiles.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
+#include <monro/methods/likelihood/curvature.hpp>
 #include <monro/methods/likelihood/pace.hpp>
 
 #include <Eigen/Core>
@@ -15,8 +16,9 @@
 namespace monro::detail::likelihood {
 
 /// The second stage of a fit, a preconditioner and stopping rule for the gain 1/n. Its estimate is
-/// mean θ + Cov⁻¹ · mean score, with the error of batch means. It ends `converged`, or `completed`
-/// when the chains prove slower than the search found, and then it has asked for a longer k.
+/// mean θ + information⁻¹ · mean score, with the error of batch means. It ends `converged`, or
+/// `completed` when the chains prove slower than the search found, and then it has asked for a
+/// longer k.
 class refinement {
  public:
   refinement(const block& last, Eigen::Index rank, pace& length, double tolerance,
@@ -28,21 +30,20 @@ class refinement {
         tolerance_(tolerance),
         // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
         // bias, and for stopping on an estimated variance.
-        tail_((1 - confidence) / 8 / 2 / static_cast<double>(last.samples.rows())),
-        sum_(Eigen::VectorXd::Zero(last.samples.rows())),
-        squares_(Eigen::MatrixXd::Zero(sum_.size(), sum_.size())),
-        thetas_(Eigen::MatrixXd::Zero(sum_.size(), most_batches)),
-        scores_(Eigen::MatrixXd::Zero(sum_.size(), most_batches * last.replicas())) {
+        risk_((1 - confidence) / 8),
+        information_(Eigen::MatrixXd::Zero(last.samples.rows(), last.samples.rows())),
+        thetas_(Eigen::MatrixXd::Zero(information_.rows(), most_batches)),
+        scores_(Eigen::MatrixXd::Zero(information_.rows(), most_batches * last.replicas())) {
     length_.ask_for(k_);
   }
 
   void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
-    sum_ += last_.samples.rowwise().sum();
-    squares_.noalias() += last_.samples.lazyProduct(last_.samples.transpose());
-    samples_ += static_cast<double>(last_.samples.cols());
-    metric_ = whitening((squares_ - sum_ * sum_.transpose() / samples_) / (samples_ - 1));
+    information_ +=
+        curvature{covariance_of(last_.samples), covariance_of(last_.clamped), last_.ridge}
+            .information();
+    metric_ = whitening(information_ / ++steps_);
     thetas_.col(batches_) += theta;
-    scores_.middleCols(batches_ * last_.replicas(), last_.replicas()) -= last_.means;
+    scores_.middleCols(batches_ * last_.replicas(), last_.replicas()) += last_.scores;
     // Far from the root, or frozen, only the search's trust region is safe.
     lost_ = metric_.rank() < rank_ || metric_.norm(drift) > 1.5;
     drift = lost_ ? Eigen::VectorXd::Zero(drift.size()) : metric_.solve(drift);
@@ -57,7 +58,9 @@ class refinement {
     summarise();
     // One batch is worth 1/spread independent draws.
     if (spread_ * static_cast<double>(batch_steps_) > 0.5) return start_over(2 * k_);
-    if (precise()) return replicas_agree() ? status::converged : start_over(2 * k_);
+    // A long Newton step from the mean θ would rest on a quadratic model that nothing has tested.
+    if (precise() && correction_ <= std::max(2 * tolerance_, 0.1))
+      return replicas_agree() ? status::converged : start_over(2 * k_);
     if (batches_ == most_batches) merge_batches();
     return std::nullopt;
   }
@@ -86,18 +89,25 @@ class refinement {
     roots_ /= static_cast<double>(batch_steps_);
     estimate_ = roots_.rowwise().mean();
     roots_.colwise() -= estimate_;
+    correction_ =
+        metric_.norm(scores_.rowwise().sum()) /
+        (steps_ * static_cast<double>(replicas) * std::sqrt(static_cast<double>(roots_.rows())));
     const auto count = static_cast<double>(roots_.cols());
     error_ = roots_.rowwise().norm() / std::sqrt(count * (count - 1));
     const Eigen::ArrayXd variance = inverse_.diagonal();
     spread_ = count * (variance > 0).select(error_.array().square() / variance, 0).maxCoeff();
   }
 
+  // The chances that each component misses the tolerance add up to less than the risk.
   [[nodiscard]] bool precise() const {
-    const auto count = static_cast<double>(roots_.cols());
-    const double error = std::sqrt(spread_ / count);
-    // The normal quantile is the smaller and the quicker, so it goes first.
-    return spread_ <= 1.0 / 8 && -math::normal_quantile(tail_) * error <= tolerance_ &&
-           -math::student_quantile(tail_, count - 1) * error <= tolerance_;
+    if (spread_ > 1.0 / 8) return false;
+    double chance = 0;
+    for (Eigen::Index j = 0; j < error_.size() && chance <= risk_; ++j) {
+      if (inverse_(j, j) == 0 || error_[j] == 0) continue;
+      const double margin = tolerance_ * std::sqrt(inverse_(j, j)) / error_[j];
+      chance += 2 * math::student_tail(margin, static_cast<double>(roots_.cols() - 1));
+    }
+    return chance <= risk_;
   }
 
   // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
@@ -138,11 +148,10 @@ class refinement {
   std::uint64_t k_;
   Eigen::Index rank_;
   double tolerance_;
-  double tail_;
+  double risk_;
 
-  Eigen::VectorXd sum_;
-  Eigen::MatrixXd squares_;
-  double samples_ = 0;
+  Eigen::MatrixXd information_;  // summed over the steps
+  double steps_ = 0;
   whitening metric_;
   bool lost_ = false;
 
@@ -156,7 +165,8 @@ class refinement {
   Eigen::MatrixXd roots_;  // less their mean
   Eigen::VectorXd estimate_;
   Eigen::VectorXd error_;
-  double spread_ = 0;  // the largest variance of a root, in squared standard errors
+  double correction_ = 0;  // from the mean θ to the estimate, in standard errors
+  double spread_ = 0;      // the largest variance of a root, in squared standard errors
 };
 
 }  // namespace monro::detail::likelihood

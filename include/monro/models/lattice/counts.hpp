@@ -14,6 +14,7 @@ namespace monro::detail::lattice {
 struct counts {
   std::array<std::int64_t, grid::max_colours> colour{};
   std::int64_t equal_pairs = 0;
+  std::int64_t right_labels = 0;
 };
 
 /// Lanes of one byte can add up to 8 this many times before they overflow.
@@ -41,5 +42,15 @@ class byte_total {
 
   words quarters_ = words(std::uint64_t{0});
 };
+
+MONRO_INLINE void count(cells& total, const cells::batch_bool_type& where) {
+  total = xsimd::select(where, total + cell{1}, total);
+}
+
+MONRO_INLINE std::int64_t total_of(const cells& bytes) {
+  byte_total total;
+  total.add(bytes);
+  return total.value();
+}
 
 }  // namespace monro::detail::lattice

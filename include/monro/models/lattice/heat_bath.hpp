@@ -22,8 +22,10 @@ class heat_bath {
  public:
   heat_bath() = default;
 
-  explicit heat_bath(const site_law& law) : law_(law) {
-    if (law.colours() == 2) {
+  /// Given labels, it samples the hidden field. They must outlive it.
+  explicit heat_bath(const site_law& law, const cell_array* labels = nullptr)
+      : law_(law), labels_(labels) {
+    if (is_ising()) {
       ising_ = ising_heat_bath(law);
     } else {
       potts_ = potts_heat_bath(law);
@@ -44,18 +46,19 @@ class heat_bath {
       if (uses_threads(sites)) {
         executor(memory.bands(), [&](std::size_t number) {
           counts own;
-          update(memory.band_at(x, parity, number), parity, seed, number, own);
+          update(memory, x, parity, seed, number, own);
           for (int c = 1; c < law_.colours(); ++c) add_atomically(seen.colour[c], own.colour[c]);
           add_atomically(seen.equal_pairs, own.equal_pairs);
+          add_atomically(seen.right_labels, own.right_labels);
         });
       } else {
         for (std::size_t number = 0; number < memory.bands(); ++number) {
-          update(memory.band_at(x, parity, number), parity, seed, number, seen);
+          update(memory, x, parity, seed, number, seen);
         }
       }
       sites.refresh_ghosts(x, parity);
     }
-    if (law_.colours() == 2) {
+    if (is_ising()) {
       const std::int64_t absent_neighbours = 4 * sites.odd_sites() - sites.odd_pairs();
       seen.equal_pairs = (seen.equal_pairs - absent_neighbours) / 2;
     }
@@ -66,35 +69,46 @@ class heat_bath {
   }
 
  private:
+  [[nodiscard]] bool is_ising() const { return law_.colours() == 2 && labels_ == nullptr; }
+
   static void add_atomically(std::int64_t& total, std::int64_t part) {
     std::atomic_ref(total).fetch_add(part, std::memory_order_relaxed);
   }
 
   void update_seam(const region& sites, cell_array& x, generator& rng, counts& seen) const {
     for (const auto& [at, beside] : sites.seam()) {
+      const cell label = labels_ != nullptr ? (*labels_)[at] : absent;
       const int colour =
-          law_.draw({x[beside[0]], x[beside[1]], x[beside[2]], x[beside[3]]}, rng.uniform());
+          law_.draw({x[beside[0]], x[beside[1]], x[beside[2]], x[beside[3]]}, rng.uniform(), label);
       x[at] = freeze(cell_of(colour));
       ++seen.colour[colour];
+      seen.right_labels += x[at] == label ? 1 : 0;
     }
     sites.refresh_ghosts(x, region::seam_phase);
   }
 
   // The odd parity goes second, when all its neighbours are final, so it counts the pairs.
-  [[gnu::flatten]] void update(const band& part, std::size_t parity, std::uint64_t seed,
-                               std::size_t number, counts& seen) const {
+  [[gnu::flatten]] void update(const layout& memory, cell_array& x, std::size_t parity,
+                               std::uint64_t seed, std::size_t number, counts& seen) const {
+    band part = memory.band_at(x, parity, number);
     const std::uint64_t first_stream = number * (lane_generator::lanes + 1);
     lane_generator random(seed, first_stream);
-    if (law_.colours() == 2) {
+    if (is_ising()) {
       return parity == 0 ? ising_.update<false>(part, random, seen)
                          : ising_.update<true>(part, random, seen);
     }
     generator rest(seed, first_stream + lane_generator::lanes);
-    return law_.colours() == 3 ? potts_.update<3>(part, parity == 1, random, rest, seen)
-                               : potts_.update<0>(part, parity == 1, random, rest, seen);
+    if (labels_ != nullptr) {
+      part.labels = labels_->data() + (part.sites - x.data());
+      return law_.colours() == 2 ? potts_.update<2, true>(part, parity == 1, random, rest, seen)
+                                 : potts_.update<0, true>(part, parity == 1, random, rest, seen);
+    }
+    return law_.colours() == 3 ? potts_.update<3, false>(part, parity == 1, random, rest, seen)
+                               : potts_.update<0, false>(part, parity == 1, random, rest, seen);
   }
 
   site_law law_;
+  const cell_array* labels_ = nullptr;
   ising_heat_bath ising_;
   potts_heat_bath potts_;
 };

@@ -30,7 +30,8 @@ struct band {
 
   cell* sites;
   std::array<const cell*, 4> beside;
-  std::size_t size;  // a multiple of 64
+  std::size_t size;              // a multiple of 64
+  const cell* labels = nullptr;  // what was seen at each site, if the field is hidden
 };
 
 /// Where the cells of a rectangle lie in memory. Rows are padded to an odd stride and laid end to
@@ -51,6 +52,29 @@ class layout {
   [[nodiscard]] std::size_t position(std::ptrdiff_t row, std::ptrdiff_t column) const {
     const std::size_t index = 2 * margin_ + row * stride_ + column;
     return index % 2 * half() + index / 2;
+  }
+
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+
+  /// The line holds site (row, column) at row · stride + column, with the parities interleaved.
+  [[nodiscard]] std::size_t line_size() const { return 2 * span_; }
+
+  void to_line(const cell_array& all, cell* line) const {
+    const cell* const even = all.data() + margin_;
+    const cell* const odd = even + half();
+    for (std::size_t i = 0, count = span_; i < count; ++i) {
+      line[2 * i] = even[i];
+      line[2 * i + 1] = odd[i];
+    }
+  }
+
+  void from_line(const cell* line, cell_array& all) const {
+    cell* const even = all.data() + margin_;
+    cell* const odd = even + half();
+    for (std::size_t i = 0, count = span_; i < count; ++i) {
+      even[i] = line[2 * i];
+      odd[i] = line[2 * i + 1];
+    }
   }
 
   [[nodiscard]] band band_at(cell_array& all, std::size_t parity, std::size_t number) const {

@@ -21,7 +21,7 @@ struct potts_form {
   [[nodiscard]] int dimension() const { return fields() + 1; }
   [[nodiscard]] double scale() const { return colours == 2 ? 2 : 1; }
 
-  [[nodiscard]] site_law law(const Eigen::VectorXd& theta) const {
+  [[nodiscard]] site_law law(const Eigen::VectorXd& theta, double fidelity = 0) const {
     require(theta.size() == dimension(), "this lattice model has ", dimension(),
             " parameters, not ", theta.size());
     require(theta.allFinite(), "a lattice model's parameters must be finite");
@@ -29,7 +29,7 @@ struct potts_form {
     const auto at = [&](int i) { return scale() * std::clamp(theta[i], -1e300, 1e300); };
     by_colour potts_field{};
     for (int c = 1; c <= fields(); ++c) potts_field[c] = at(c - 1);
-    return {colours, potts_field, at(fields())};
+    return {colours, potts_field, at(fields()), fidelity};
   }
 
   /// Adds the statistics that go with θ: Σs and Σss on two colours, and otherwise the counts.

@@ -44,6 +44,9 @@ class region {
   [[nodiscard]] const std::vector<seam_site>& seam() const { return seam_; }
   [[nodiscard]] const std::vector<link>& seam_pairs() const { return seam_pairs_; }
 
+  /// The pairs across a periodic edge, as places in the layout's line.
+  [[nodiscard]] const std::vector<link>& wrapped_pairs() const { return wrapped_pairs_; }
+
   void refresh_ghosts(cell_array& all, std::size_t phase) const {
     cell* const memory = all.data();
     for (const auto [ghost, source] : ghosts_[phase]) memory[ghost] = freeze(memory[source]);
@@ -71,6 +74,13 @@ class region {
     return colours;
   }
 
+  template <class Visit>
+  void for_each_place(Visit visit) const {
+    for (std::ptrdiff_t row = 0; row < rows_; ++row) {
+      for (std::ptrdiff_t column = 0; column < columns_; ++column) visit(row, column);
+    }
+  }
+
   /// Calls `visit(site, neighbours)` with the cells of each site that is present.
   template <class Visit>
   void for_each_site(const cell_array& all, Visit visit) const {
@@ -87,13 +97,6 @@ class region {
 
  private:
   static constexpr std::array<std::array<int, 2>, 4> steps{{{0, 1}, {0, -1}, {1, 0}, {-1, 0}}};
-
-  template <class Visit>
-  void for_each_place(Visit visit) const {
-    for (std::ptrdiff_t row = 0; row < rows_; ++row) {
-      for (std::ptrdiff_t column = 0; column < columns_; ++column) visit(row, column);
-    }
-  }
 
   [[nodiscard]] std::uint32_t position(std::ptrdiff_t row, std::ptrdiff_t column) const {
     return static_cast<std::uint32_t>(layout_.position(row, column));
@@ -124,6 +127,10 @@ class region {
         ghosts_[phase_of(r, c)].push_back(
             {position(row + steps[i][0], column + steps[i][1]), position(r, c)});
       }
+      if (r < row + steps[i][0] || c < column + steps[i][1]) {
+        wrapped_pairs_.push_back({static_cast<std::uint32_t>(row * layout_.stride() + column),
+                                  static_cast<std::uint32_t>(r * layout_.stride() + c)});
+      }
       if (phase != seam_phase) continue;
       site.beside[i] = position(r, c);
       if (phase_of(r, c) == 0 || (phase_of(r, c) == seam_phase && site.at < site.beside[i])) {
@@ -144,6 +151,7 @@ class region {
   std::array<std::vector<link>, 3> ghosts_;
   std::vector<seam_site> seam_;
   std::vector<link> seam_pairs_;
+  std::vector<link> wrapped_pairs_;
 };
 
 }  // namespace monro::detail::lattice
