@@ -1,11 +1,15 @@
-// Maximum likelihood for an Ising or Potts field observed on a grid.
+// Maximum likelihood for an Ising or Potts field on a grid, seen directly or through noise.
+#include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/models/lattice_field.hpp>
+#include <monro/models/noisy_lattice.hpp>
 #include <support/fit_program.hpp>
 #include <support/grid_file.hpp>
 #include <support/table.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <filesystem>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -18,15 +22,12 @@ Eigen::VectorXd vector_of(const std::vector<double>& values) {
   return Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values));
 }
 
-support::labelled_grid simulate(const std::vector<double>& theta, lattice_options options,
-                                std::uint64_t seed) {
-  lattice_field model(grid(64, 64), options);
-  model.prepare(vector_of(theta));
-  generator rng(seed, unlimited);
-  auto x = model.dispersed(0, rng);
-  auto tally = model.empty_tally();
-  for (int sweep = 0; sweep < 1000; ++sweep) model.sweep(x, rng, tally);
-  return {model.to_grid(x), {"-1", "+1"}};
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.precision(3);
+  (stream << ... << parts);
+  return stream.str();
 }
 
 std::vector<std::string> names_of(const std::vector<std::string>& labels, bool field) {
@@ -36,19 +37,6 @@ std::vector<std::string> names_of(const std::vector<std::string>& labels, bool f
   }
   names.emplace_back(labels.size() == 2 ? "beta" : "coupling");
   return names;
-}
-
-// A,B stands for the field A on every colour but the first, and the coupling B.
-Eigen::VectorXd start_of(std::vector<double> start, std::size_t parameters) {
-  if (start.size() == 2 && parameters == 1 && start[0] != 0) {
-    throw support::bad_input("with --no-field, --start takes the coupling alone");
-  }
-  if (start.size() == 2) {
-    const double coupling = start[1];
-    start.resize(parameters, start[0]);
-    start.back() = coupling;
-  }
-  return vector_of(start);
 }
 
 std::string title_of(const support::labelled_grid& data, std::int64_t sites, bool periodic) {
@@ -66,51 +54,172 @@ std::string title_of(const support::labelled_grid& data, std::int64_t sites, boo
   return title.str();
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+class lattice_job {
+ public:
   support::fit_program program;
   bool no_field = false;
   bool periodic = false;
+  bool noisy = false;
+  bool with_log_likelihood = false;
+  double ridge = 0;
   std::vector<double> start;
   std::uint64_t max_sweeps = 0;
+  std::string output;
 
-  const auto fit = [&] {
-    lattice_options options{.field = !no_field, .periodic = periodic};
-    const bool simulated = program.file.empty();
-    const auto truth = no_field ? std::vector{0.3} : std::vector{-0.05, 0.3};
-    const auto data =
-        simulated ? simulate(truth, options, program.seed) : support::read_grid(program.file);
-    const auto names = names_of(data.labels, options.field);
-    options.colours = static_cast<int>(data.labels.size());
-
-    std::int64_t sites = 0;
-    auto report = support::report_of(program.timed([&] {
-      const lattice_field model(data.colours, options, thread_executor(program.threads));
-      sites = model.sites();
-      const auto affordable =
-          std::clamp<std::int64_t>(400'000'000'000 / sites, 200'000, 100'000'000);
-      return maximum_likelihood(model,
-                                {.tolerance = program.tolerance,
-                                 .start = start_of(start, names.size()),
-                                 .seed = program.seed,
-                                 .threads = program.threads,
-                                 .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable},
-                                program);
-    }));
-    report.title = title_of(data, sites, periodic);
-    report.names = names;
-    report.extra = {{"labels", data.labels}};
-    if (simulated) report.truth = truth;
+  support::fit_report fit() {
+    if (!output.empty() && !noisy) throw support::bad_input("--output needs --noisy");
+    const auto data = program.file.empty() ? simulate() : support::read_grid(program.file);
+    const lattice_options options{static_cast<int>(data.labels.size()), !no_field, periodic};
+    const thread_executor threads(program.threads);
+    names_ = names_of(data.labels, !no_field);
+    auto report = noisy ? fit_hidden(noisy_lattice(data.colours, options, threads), data.labels)
+                        : fit_seen(lattice_field(data.colours, options, threads));
+    report.title = title_of(data, sites_, periodic);
+    report.names = names_;
+    report.truth = truth_;
+    report.extra.emplace_back("labels", data.labels);
     return report;
-  };
+  }
 
-  return program.run(
+ private:
+  support::labelled_grid simulate() {
+    truth_ = {noisy ? 0 : -0.05, noisy ? 0.4 : 0.3};
+    if (no_field) truth_.erase(truth_.begin());
+    lattice_field model(grid(64, 64), {.field = !no_field, .periodic = periodic});
+    model.prepare(vector_of(truth_));
+    generator rng(program.seed, unlimited);
+    auto x = model.dispersed(0, rng);
+    auto tally = model.empty_tally();
+    for (int sweep = 0; sweep < 10'000; ++sweep) model.sweep(x, rng, tally);
+    grid labels = model.to_grid(x);
+    if (noisy) {
+      truth_.push_back(std::log(0.9 / 0.1));
+      for (std::size_t i = 0; i < labels.rows() * labels.columns(); ++i) {
+        if (rng.uniform() < 0.1) labels(i / labels.columns(), i % labels.columns()) ^= 1;
+      }
+    }
+    return {labels, {"-1", "+1"}};
+  }
+
+  // A,B stands for the field A on every colour but the first, and the coupling B.
+  [[nodiscard]] Eigen::VectorXd field_start() const {
+    if (start.size() != 2) return vector_of(start);
+    if (no_field && start[0] != 0) {
+      throw support::bad_input("with --no-field, --start takes the coupling alone");
+    }
+    std::vector<double> values(names_.size(), start[0]);
+    values.back() = start[1];
+    return vector_of(values);
+  }
+
+  [[nodiscard]] likelihood_options options_from(const Eigen::VectorXd& theta) const {
+    const auto affordable =
+        std::clamp<std::int64_t>(400'000'000'000 / sites_, 200'000, 100'000'000);
+    return {.tolerance = program.tolerance,
+            .start = theta,
+            .ridge = ridge,
+            .seed = program.seed,
+            .threads = program.threads,
+            .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable};
+  }
+
+  support::fit_report fit_seen(const lattice_field<>& model) {
+    sites_ = model.sites();
+    const auto options = options_from(field_start());
+    return report_on(model,
+                     program.timed([&] { return maximum_likelihood(model, options, program); }));
+  }
+
+  support::fit_report fit_hidden(const noisy_lattice<>& model,
+                                 const std::vector<std::string>& labels) {
+    sites_ = model.field().sites();
+    bool noiseless = false;
+    const likelihood_fit fit = program.timed([&] {
+      likelihood_fit seen = maximum_likelihood(model.field(), options_from(field_start()));
+      noiseless = ridge == 0 &&
+                  (seen.status == status::no_finite_estimate ||
+                   (seen.status == status::converged && model.slope_at_no_noise(seen.theta) <= 0));
+      if (noiseless) return seen;
+      Eigen::VectorXd from = model.initial_estimate();
+      if (seen.status == status::converged) from.head(seen.theta.size()) = seen.theta;
+      return maximum_likelihood(model, options_from(from), program);
+    });
+    names_.emplace_back("fidelity");
+    auto report = noiseless ? without_noise(report_on(model.field(), fit)) : report_on(model, fit);
+    if (noiseless || fit.status != status::converged) return report;
+
+    const double rate = model.noise_rate(report.theta.back());
+    report.extra.emplace_back("noise_rate", rate);
+    report.notes.push_back(text("A label is wrong with probability ", rate, " (std. error ",
+                                rate * (1 - rate) * report.standard_error.back(), ")."));
+    save({model.restore(fit.theta, 1000, program.seed), labels}, report);
+    return report;
+  }
+
+  static support::fit_report without_noise(support::fit_report report) {
+    report.status = status::no_finite_estimate;
+    report.escape_direction.resize(report.theta.size());
+    report.escape_direction.push_back(1);
+    for (auto* values : {&report.theta, &report.standard_error, &report.monte_carlo_error}) {
+      values->push_back(math::not_a_number);
+    }
+    report.unidentified.clear();
+    report.extra.emplace_back("noise_rate", 0.0);
+    report.advice =
+        "The labels show no sign of noise: the likelihood is highest at a noise rate of "
+        "0, where there is nothing to restore. Try without --noisy.";
+    return report;
+  }
+
+  // A file that the user did not name is never overwritten.
+  void save(const support::labelled_grid& restored, support::fit_report& report) {
+    const std::string stem =
+        program.file.empty() ? "simulated" : std::filesystem::path(program.file).stem();
+    std::string file = output.empty() ? stem + ".restored.csv" : output;
+    for (int copy = 2; output.empty() && std::filesystem::exists(file); ++copy) {
+      file = text(stem, ".restored.", copy, ".csv");
+    }
+    report.extra.emplace_back("restored", file);
+    report.notes.push_back("The restored grid is in " + file + ".");
+    program.afterwards([=] { support::write_grid(file, restored); });
+  }
+
+  template <class Model>
+  support::fit_report report_on(const Model& model, const likelihood_fit& fit) const {
+    auto report = support::report_of(fit);
+    if (with_log_likelihood && fit.status == status::converged) {
+      const auto found = log_likelihood(model, fit.theta,
+                                        {.seed = program.seed,
+                                         .threads = program.threads,
+                                         .max_sweeps = options_from({}).max_sweeps});
+      report.extra = {{"log_likelihood", found.value},
+                      {"log_likelihood_error", found.monte_carlo_error},
+                      {"log_likelihood_status", std::string(to_string(found.status))}};
+      report.notes.push_back(text("log-likelihood ", std::fixed, found.value, " (MC error ",
+                                  found.monte_carlo_error, ", ", to_string(found.status), ")"));
+    }
+    return report;
+  }
+
+  std::vector<std::string> names_;
+  std::vector<double> truth_;
+  std::int64_t sites_ = 0;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  lattice_job job;
+  return job.program.run(
       argc, argv, "Fits an Ising or Potts model to a grid by maximum likelihood.",
       "A grid of 2 to 16 labels, a row to a line, with NA for a site outside the region",
-      {{"--no-field", &no_field, "Fit the coupling alone"},
-       {"--periodic", &periodic, "Join opposite edges"},
-       {"--start", &start, "A,B: the field and coupling to start from, or one value a parameter"},
-       {"--max-sweeps", &max_sweeps, "The budget; by default about 4e11 site updates"}},
-      fit);
+      {{"--no-field", &job.no_field, "Fit the coupling alone"},
+       {"--periodic", &job.periodic, "Join opposite edges"},
+       {"--start", &job.start, "A,B: the field and coupling to start from, or one value for each"},
+       {"--noisy", &job.noisy, "Fit a hidden field seen through label noise, and restore it"},
+       {"--output", &job.output, "The restored grid; by default NAME.restored.csv here", true},
+       {"--ridge", &job.ridge, "Subtract this times |theta|^2/2 from the log-likelihood"},
+       {"--log-likelihood", &job.with_log_likelihood, "Also estimate the log-likelihood"},
+       {"--max-sweeps", &job.max_sweeps, "The budget; by default about 4e11 site updates"}},
+      [&] { return job.fit(); });
 }

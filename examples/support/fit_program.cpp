@@ -72,6 +72,7 @@ int fit_program::run(int argc, char** argv, const std::string& description,
     // The result goes first, so that a file that cannot be written does not lose it.
     (json_ ? print_json : print_table)(report, seconds_);
     if (std::fflush(stdout) != 0) throw bad_input("the result could not be written");
+    for (const auto& write : writers_) write();
     if (!trace_file_.empty()) write_trace(trace_file_, path_, report.names);
     if (!plot_file_.empty()) plot_trace(plot_file_, path_, report);
     return report.status == monro::status::converged ? 0 : 1;

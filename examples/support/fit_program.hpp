@@ -10,6 +10,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace support {
@@ -36,6 +37,9 @@ class fit_program {
     return outcome;
   }
 
+  /// Writes a further output once the result is printed, so that a failure does not lose it.
+  void afterwards(std::function<void()> write) { writers_.push_back(std::move(write)); }
+
   template <monro::Parameter Theta>
   void observe(const monro::step<Theta>& taken) {
     if (!trace_file_.empty() || !plot_file_.empty()) path_.observe(taken);
@@ -49,6 +53,7 @@ class fit_program {
 
   std::string trace_file_;
   std::string plot_file_;
+  std::vector<std::function<void()>> writers_;
   bool json_ = false;
   bool on_terminal_ = false;
   monro::trace path_{{.capacity = 4096}};

@@ -9,8 +9,9 @@
 namespace support {
 namespace {
 
-std::string advice(monro::status outcome) {
-  switch (outcome) {
+std::string advice(const fit_report& report) {
+  if (!report.advice.empty()) return report.advice;
+  switch (report.status) {
     case monro::status::no_finite_estimate:
       return "The data is as extreme as the model allows, so the likelihood rises for ever along "
              "the escape direction. Try fewer parameters or more data.";
@@ -62,7 +63,7 @@ void print_table(const fit_report& report, double seconds) {
   if (!report.unidentified.empty()) {
     std::puts("The model is the same all along an unidentified direction. Drop one of its terms.");
   }
-  if (const auto text = advice(report.status); !text.empty()) std::puts(text.c_str());
+  if (const auto text = advice(report); !text.empty()) std::puts(text.c_str());
 }
 
 void print_json(const fit_report& report, double seconds) {
@@ -82,7 +83,7 @@ void print_json(const fit_report& report, double seconds) {
   }
   if (report.sweeps) object["sweeps"] = *report.sweeps;
   object["seconds"] = seconds;
-  add("advice", advice(report.status));
+  add("advice", advice(report));
   std::puts(object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace).c_str());
 }
 

@@ -215,4 +215,19 @@ labelled_grid read_grid(const std::string& file) {
   return sites.finish();
 }
 
+void write_grid(const std::string& file, const labelled_grid& grid) {
+  std::vector<std::string> cells(monro::grid::outside + 1, "NA");
+  std::ranges::transform(grid.labels, cells.begin(), [](const auto& label) {
+    return to_number(label) ? label : csv_cell(label);
+  });
+  std::string text;
+  for (std::size_t row = 0; row < grid.colours.rows(); ++row) {
+    for (std::size_t column = 0; column < grid.colours.columns(); ++column) {
+      text.append(cells[grid.colours(row, column)]).push_back(',');
+    }
+    text.back() = '\n';
+  }
+  write_file(file, text);
+}
+
 }  // namespace support

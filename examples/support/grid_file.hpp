@@ -16,4 +16,7 @@ struct labelled_grid {
 /// over titles, and column and row names where it is plain that they are not sites.
 labelled_grid read_grid(const std::string& file);
 
+/// Writes a grid as CSV.
+void write_grid(const std::string& file, const labelled_grid& grid);
+
 }  // namespace support

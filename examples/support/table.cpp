@@ -38,7 +38,8 @@ std::string text_of(const std::string& file) {
 // A spreadsheet's #N/A, #DIV/0! or #NAME? is a cell.
 bool is_comment(std::string_view line) {
   const std::string_view first = line.substr(0, line.find_first_of(" \t,;|\""));
-  return line.starts_with('#') && !is_missing(first) && !first.ends_with('!') && !first.ends_with('?');
+  return line.starts_with('#') && !is_missing(first) && !first.ends_with('!') &&
+         !first.ends_with('?');
 }
 
 // Calls visit(number, line) for the lines that hold something.

@@ -44,8 +44,8 @@ TEST_CASE("a bad grid gives file, line and cause, and exit code 2", "[examples]"
        {"0 1 1\n1 <0.05 0\n0 0 1\n", "g.txt:2: the labels must be all numbers or all words"},
        {"0 1 1\n0 0 1\n1 O 0\n", "g.txt:3: the labels must be all numbers or all words"},
        {"0,1\n#DIV/0!,1\n1,1\n", "g.txt:2: the labels must be all numbers or all words"},
- {"0,1\n1,1\n0,0\nend\n", "g.txt:4: this row has 1 sites"},
- {"NA NA\nNA NA\n", "g.txt:1: every site is NA"},
+       {"0,1\n1,1\n0,0\nend\n", "g.txt:4: this row has 1 sites"},
+       {"NA NA\nNA NA\n", "g.txt:1: every site is NA"},
        {"0,\"1\n1,0\n", "g.txt:1: a quotation mark"},
        {"0110\n1001\n", "g.txt:1: '0110' is one cell"},
        {"0,1,2,3\n0,1,1,0\n1,0,0,1\n", "g.txt:1: this row looks like column names"},
@@ -122,4 +122,46 @@ TEST_CASE("the short examples print their known answers", "[examples]") {
   const double error = std::sqrt(2 * std::pow(1e5, -0.7) * 0.975 * 0.025 / (2 * 0.05845 * 10));
   CHECK_THAT(std::stod(folder.run("quantile").out), test::within(1.95996, test::sigmas * error));
   CHECK_THAT(folder.run("own_policies").out, test::contains("service probability 0.37"));
+}
+
+TEST_CASE("--noisy recovers a hidden field and writes a restored grid", "[examples]") {
+  const test::workspace folder;
+  folder.write("simulated.restored.csv", "kept");
+  const auto run = folder.run("fit_lattice --noisy --no-field --json --threads 1 --tolerance 0.3");
+  CHECK(run.code == 0);
+  const json fit = json::parse(run.out);
+  CHECK(fit["names"] == json{"beta", "fidelity"});
+  for (int i = 0; i < 2; ++i) {
+    CHECK_THAT(
+        fit["theta"][i].get<double>(),
+        test::within(fit["truth"][i], test::sigmas * fit["standard_error"][i].get<double>()));
+  }
+  CHECK(folder.read("simulated.restored.csv") == "kept");
+  const auto restored = support::read_grid(folder.path(fit["restored"]));
+  CHECK(restored.labels == std::vector<std::string>{"-1", "+1"});
+  CHECK(restored.colours.rows() == 64);
+}
+
+TEST_CASE("--noisy says so when the labels show no noise", "[examples]") {
+  const test::workspace folder;
+  folder.write("g.txt", "0 0 1 1\n0 0 1 1\n0 0 0 1\n");
+  const auto run = folder.run("fit_lattice g.txt --noisy --no-field --json --threads 1");
+  CHECK(run.code == 1);
+  CHECK(json::parse(run.out)["escape_direction"] == json{0.0, 1.0});
+}
+
+TEST_CASE("fit_lattice gives endive's estimate and log-likelihood", "[data]") {
+  const auto data = test::data_folder();
+  if (!data) return;
+  const test::workspace folder;
+  const json fit =
+      json::parse(folder
+                      .run("fit_lattice '" + (absolute(*data) / "endive.txt").string() +
+                           "' --json --log-likelihood --threads 1")
+                      .out);
+  CHECK_THAT(fit["theta"][0].get<double>(), test::within(-0.375459419, 0.05 * 0.0491591));
+  CHECK_THAT(fit["theta"][1].get<double>(), test::within(0.201112210, 0.05 * 0.0218270));
+  CHECK_THAT(
+      fit["log_likelihood"].get<double>(),
+      test::within(-1041.5669455, std::min(0.1, 3 * fit["log_likelihood_error"].get<double>())));
 }
