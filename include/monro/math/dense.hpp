@@ -1,0 +1,148 @@
+#pragma once
+
+#include <monro/math/coefficients.hpp>
+#include <monro/math/require.hpp>
+#include <monro/math/simd.hpp>  // before Eigen, for its guard round the intrinsics' header
+#include <monro/math/static_matrix.hpp>
+#include <monro/math/stochastic_matrix.hpp>
+
+#include <Eigen/Core>
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+#include <vector>
+
+/// Chooses the storage of a matrix algorithm: `static_matrix` if its arguments are that, and else
+/// dynamic Eigen matrices of doubles, so that all other arguments share one instantiation.
+namespace monro::detail {
+
+using index = std::ptrdiff_t;
+inline constexpr index dynamic = -1;
+
+template <class M>
+inline constexpr index rows_of = dynamic;
+template <index Rows, index Cols>
+inline constexpr index rows_of<static_matrix<Rows, Cols>> = Rows;
+
+template <class M>
+inline constexpr index cols_of = dynamic;
+template <index Rows, index Cols>
+inline constexpr index cols_of<static_matrix<Rows, Cols>> = Cols;
+
+template <index Rows, index Cols>
+struct storage {
+  using matrix = Eigen::MatrixXd;
+  using column = Eigen::VectorXd;
+  using indices = std::vector<index>;
+};
+
+template <index Rows, index Cols>
+requires(Rows > 0 && Cols > 0) struct storage<Rows, Cols> {
+  using matrix = static_matrix<Rows, Cols>;
+  using column = static_matrix<Rows, 1>;
+  using indices = std::array<index, static_cast<std::size_t>(Rows)>;
+};
+
+template <index Rows, index Cols = Rows>
+using dense = typename storage<Rows, Cols>::matrix;
+template <index Size>
+using dense_column = typename storage<Size, 1>::column;
+template <index Size>
+using indices = typename storage<Size, 1>::indices;
+
+template <class M>
+using dense_like = dense<rows_of<M>, cols_of<M>>;
+
+template <class M>
+constexpr M zeros(index rows, index cols = 1) {
+  if constexpr (rows_of<M> == dynamic) {
+    return M::Zero(rows, cols);
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+constexpr M identity(index size) {
+  M result = zeros<M>(size, size);
+  for (index i = 0; i < size; ++i) result(i, i) = 1;
+  return result;
+}
+
+template <index Size>
+constexpr indices<Size> filled(index size, index value) {
+  indices<Size> result{};
+  if constexpr (Size == dynamic) result.resize(size);
+  for (index& each : result) each = value;
+  return result;
+}
+
+/// The same entries in another storage.
+template <class To, Matrix From>
+constexpr To stored_as(const From& m) {
+  if constexpr (std::is_same_v<To, From>) {
+    return m;
+  } else if constexpr (rows_of<To> == dynamic && requires { m.matrix(); }) {
+    return m.matrix().template cast<double>();
+  } else {
+    To result = zeros<To>(m.rows(), m.cols());
+    for (index i = 0; i < result.rows(); ++i) {
+      for (index j = 0; j < result.cols(); ++j) result(i, j) = m(i, j);
+    }
+    return result;
+  }
+}
+
+/// A copy of an argument that must have this shape and finite entries.
+template <class To, Matrix From>
+constexpr To checked(const char* name, const From& m, index rows, index cols) {
+  require(m.rows() > 0 && m.cols() > 0, name, " is empty");
+  require(m.rows() == rows && m.cols() == cols, name, " must be ", rows, " by ", cols, ", not ",
+          m.rows(), " by ", m.cols());
+  To result = stored_as<To>(m);
+  require(all_finite(result), name, " has an entry that is not finite");
+  return result;
+}
+
+/// A copy of an argument that must be a transition matrix.
+template <Matrix M>
+constexpr dense<rows_of<M>> checked_transitions(const M& p) {
+  if constexpr (requires { p.eval(); }) {
+    require_stochastic(p.eval());
+  } else {
+    require_stochastic(p);
+  }
+  return stored_as<dense<rows_of<M>>>(p);
+}
+
+/// a b. Eigen compiles its product anew for each type of expression, so all go through here.
+template <class A, class B>
+constexpr auto product(const A& a, const B& b) {
+  if constexpr (rows_of<A> != dynamic) {
+    return a * b;
+  } else if constexpr (std::is_same_v<A, Eigen::MatrixXd> && std::is_same_v<A, B>) {
+    Eigen::MatrixXd result(a.rows(), b.cols());
+    result.noalias() = a * b;
+    return result;
+  } else {
+    return product<Eigen::MatrixXd, Eigen::MatrixXd>(a, b);
+  }
+}
+
+/// (m + mᵀ)/2.
+template <class M>
+constexpr M symmetrised(M m) {
+  for (index i = 0; i < m.rows(); ++i) {
+    for (index j = 0; j < i; ++j) m(i, j) = m(j, i) = m(i, j) / 2 + m(j, i) / 2;
+  }
+  return m;
+}
+
+/// a s aᵀ for a symmetric s.
+template <class M>
+constexpr M congruent(const M& a, const M& s) {
+  return symmetrised(product(product(a, s), a.transpose()));
+}
+
+}  // namespace monro::detail

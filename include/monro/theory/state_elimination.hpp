@@ -1,0 +1,142 @@
+#pragma once
+
+#include <monro/math/dense.hpp>
+#include <monro/math/require.hpp>
+#include <monro/theory/chain_classes.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace monro::detail {
+
+/// The factors of I − P by the elimination of Grassmann, Taksar and Heyman. A pivot is the sum of
+/// the remaining off-diagonal entries of its row, so the diagonal is never read and nothing is
+/// subtracted: every entry of the factors has a small relative error, however weak the coupling.
+///
+/// Large pivots go first, which leaves a recurrent state of high probability for last. Updates are
+/// put off for a panel of steps, so that most of the work is one matrix product.
+template <index States>
+class state_elimination {
+  using column = dense_column<States>;
+  static constexpr index panel = 64;
+
+ public:
+  template <Matrix M>
+  constexpr explicit state_elimination(const M& p)
+      : a_(checked_transitions(p)), n_(a_.rows()), state_(filled<States>(n_, 0)) {
+    if (eliminate()) return;
+    const auto classes = closed_classes(p);
+    if (classes.count > 1) refuse_several_classes(classes);
+    misuse(
+        "the chain is too close to reducible: the chance of passing between two of its parts "
+        "is below the range of a double");
+  }
+
+  [[nodiscard]] constexpr column law() const {
+    column weight = zeros<column>(n_);
+    double total = weight[n_ - 1] = 1;
+    for (index k = n_ - 2; k >= 0; --k) {
+      double sum = 0;
+      for (index i = k + 1; i < n_; ++i) sum += weight[i] * a_(i, k);
+      total += weight[k] = sum;
+      if (total > 0x1p500) weight *= 1 / std::exchange(total, 1);
+    }
+    column law = weight;
+    for (index k = 0; k < n_; ++k) law[state_[k]] = weight[k] / total;
+    return law;
+  }
+
+  /// Replaces each column g, which must have mean 0, by a solution of (I − P)ρ = g.
+  template <class Table>
+  constexpr void solve(Table& table) const {
+    column g = zeros<column>(n_);
+    for (index c = 0; c < table.cols(); ++c) {
+      for (index k = 0; k < n_; ++k) g[k] = table(state_[k], c);
+      for (index k = 0; k < n_; ++k) {
+        for (index i = k + 1; i < n_; ++i) g[i] += a_(i, k) * g[k];
+      }
+      for (index k = n_ - 1; k >= 0; --k) {
+        const double rho = table(state_[k], c) = k == n_ - 1 ? 0 : g[k] / a_(k, k);
+        for (index i = 0; i < k; ++i) g[i] += a_(i, k) * rho;
+      }
+    }
+  }
+
+ private:
+  struct range {
+    index first, size;
+  };
+
+  /// Whether it reached a single last state.
+  constexpr bool eliminate() {
+    // `leaving` follows each row's pivot by subtraction, only to choose the order. When half of its
+    // digits have cancelled, it falls under `stale` and is summed afresh.
+    column leaving = zeros<column>(n_);
+    for (index j = 0; j < n_; ++j) {
+      state_[j] = j;
+      a_(j, j) = 0;
+      for (index i = 0; i < n_; ++i) leaving[i] += a_(i, j);
+    }
+    column stale = 1e-8 * leaving;
+    for (index k = 0, first = 0; k < n_ - 1; ++k) {
+      const index best = std::max_element(&leaving[k], leaving.data() + n_) - leaving.data();
+      if (leaving[k] < 0.9 * leaving[best]) {  // for less, an exchange is not worth its time
+        exchange(k, best);
+        leaving[best] = leaving[k];
+        stale[best] = stale[k];
+      }
+      const range rest{k + 1, n_ - k - 1};
+      catch_up({k, 1}, rest, {first, k - first});
+      catch_up(rest, {k, 1}, {first, k - first});
+      const double pivot = a_(k, k) = leaving_sum(k, k + 1);
+      if (pivot == 0) return false;
+      for (index i = k + 1; i < n_; ++i) leaving[i] -= (a_(i, k) /= pivot) * a_(k, i);
+
+      bool cancelled = false;
+      for (index i = k + 1; i < n_; ++i) cancelled |= leaving[i] < stale[i];
+      if (!cancelled && k + 1 - first < panel) continue;
+      catch_up(rest, rest, {first, k + 1 - first});
+      first = k + 1;
+      for (index i = k + 1; i < n_; ++i) {
+        if (leaving[i] < stale[i]) stale[i] = 1e-8 * (leaving[i] = leaving_sum(i, k + 1));
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] constexpr double leaving_sum(index row, index from) const {
+    double sum = 0;
+    for (index j = from; j < n_; ++j) sum += j == row ? 0 : a_(row, j);
+    return sum;
+  }
+
+  constexpr void exchange(index x, index y) {
+    for (index j = 0; j < n_; ++j) std::swap(a_(x, j), a_(y, j));
+    for (index i = 0; i < n_; ++i) std::swap(a_(i, x), a_(i, y));
+    std::swap(state_[x], state_[y]);
+  }
+
+  /// Adds to a block the paths that pass through the states eliminated in `steps`.
+  constexpr void catch_up(range rows, range cols, range steps) {
+    if constexpr (States == dynamic) {
+      const auto block = [this](range r, range c) {
+        return a_.block(r.first, c.first, r.size, c.size);
+      };
+      block(rows, cols).noalias() += block(rows, steps) * block(steps, cols);
+    } else {
+      double* const a = a_.data();
+      for (index i = rows.first; i < rows.first + rows.size; ++i) {
+        for (index j = cols.first; j < cols.first + cols.size; ++j) {
+          for (index k = steps.first; k < steps.first + steps.size; ++k)
+            a[i * States + j] += a[i * States + k] * a[k * States + j];
+        }
+      }
+    }
+  }
+
+  dense<States> a_;  // multipliers below the diagonal, pivots on it, transitions above it
+  index n_;
+  indices<States> state_;  // the state eliminated at each step
+};
+
+}  // namespace monro::detail
