@@ -17,45 +17,45 @@
 /// dynamic Eigen matrices of doubles, so that all other arguments share one instantiation.
 namespace monro::detail {
 
-using index = std::ptrdiff_t;
-inline constexpr index dynamic = -1;
+using index_t = std::ptrdiff_t;
+inline constexpr index_t dynamic = -1;
 
 template <class M>
-inline constexpr index rows_of = dynamic;
-template <index Rows, index Cols>
-inline constexpr index rows_of<static_matrix<Rows, Cols>> = Rows;
+inline constexpr index_t rows_of = dynamic;
+template <index_t Rows, index_t Cols>
+inline constexpr index_t rows_of<static_matrix<Rows, Cols>> = Rows;
 
 template <class M>
-inline constexpr index cols_of = dynamic;
-template <index Rows, index Cols>
-inline constexpr index cols_of<static_matrix<Rows, Cols>> = Cols;
+inline constexpr index_t cols_of = dynamic;
+template <index_t Rows, index_t Cols>
+inline constexpr index_t cols_of<static_matrix<Rows, Cols>> = Cols;
 
-template <index Rows, index Cols>
+template <index_t Rows, index_t Cols>
 struct storage {
   using matrix = Eigen::MatrixXd;
   using column = Eigen::VectorXd;
-  using indices = std::vector<index>;
+  using index_list = std::vector<index_t>;
 };
 
-template <index Rows, index Cols>
+template <index_t Rows, index_t Cols>
 requires(Rows > 0 && Cols > 0) struct storage<Rows, Cols> {
   using matrix = static_matrix<Rows, Cols>;
   using column = static_matrix<Rows, 1>;
-  using indices = std::array<index, static_cast<std::size_t>(Rows)>;
+  using index_list = std::array<index_t, static_cast<std::size_t>(Rows)>;
 };
 
-template <index Rows, index Cols = Rows>
+template <index_t Rows, index_t Cols = Rows>
 using dense = typename storage<Rows, Cols>::matrix;
-template <index Size>
+template <index_t Size>
 using dense_column = typename storage<Size, 1>::column;
-template <index Size>
-using indices = typename storage<Size, 1>::indices;
+template <index_t Size>
+using index_list = typename storage<Size, 1>::index_list;
 
 template <class M>
 using dense_like = dense<rows_of<M>, cols_of<M>>;
 
 template <class M>
-constexpr M zeros(index rows, index cols = 1) {
+constexpr M zeros(index_t rows, index_t cols = 1) {
   if constexpr (rows_of<M> == dynamic) {
     return M::Zero(rows, cols);
   } else {
@@ -64,17 +64,17 @@ constexpr M zeros(index rows, index cols = 1) {
 }
 
 template <class M>
-constexpr M identity(index size) {
+constexpr M identity(index_t size) {
   M result = zeros<M>(size, size);
-  for (index i = 0; i < size; ++i) result(i, i) = 1;
+  for (index_t i = 0; i < size; ++i) result(i, i) = 1;
   return result;
 }
 
-template <index Size>
-constexpr indices<Size> filled(index size, index value) {
-  indices<Size> result{};
+template <index_t Size>
+constexpr index_list<Size> filled(index_t size, index_t value) {
+  index_list<Size> result{};
   if constexpr (Size == dynamic) result.resize(size);
-  for (index& each : result) each = value;
+  for (index_t& each : result) each = value;
   return result;
 }
 
@@ -87,8 +87,8 @@ constexpr To stored_as(const From& m) {
     return m.matrix().template cast<double>();
   } else {
     To result = zeros<To>(m.rows(), m.cols());
-    for (index i = 0; i < result.rows(); ++i) {
-      for (index j = 0; j < result.cols(); ++j) result(i, j) = m(i, j);
+    for (index_t i = 0; i < result.rows(); ++i) {
+      for (index_t j = 0; j < result.cols(); ++j) result(i, j) = m(i, j);
     }
     return result;
   }
@@ -96,7 +96,7 @@ constexpr To stored_as(const From& m) {
 
 /// A copy of an argument that must have this shape and finite entries.
 template <class To, Matrix From>
-constexpr To checked(const char* name, const From& m, index rows, index cols) {
+constexpr To checked(const char* name, const From& m, index_t rows, index_t cols) {
   require(m.rows() > 0 && m.cols() > 0, name, " is empty");
   require(m.rows() == rows && m.cols() == cols, name, " must be ", rows, " by ", cols, ", not ",
           m.rows(), " by ", m.cols());
@@ -133,8 +133,8 @@ constexpr auto product(const A& a, const B& b) {
 /// (m + mᵀ)/2.
 template <class M>
 constexpr M symmetrised(M m) {
-  for (index i = 0; i < m.rows(); ++i) {
-    for (index j = 0; j < i; ++j) m(i, j) = m(j, i) = m(i, j) / 2 + m(j, i) / 2;
+  for (index_t i = 0; i < m.rows(); ++i) {
+    for (index_t j = 0; j < i; ++j) m(i, j) = m(j, i) = m(i, j) / 2 + m(j, i) / 2;
   }
   return m;
 }

@@ -24,19 +24,19 @@ namespace detail {
 /// 1 − δ(P) = min over x, y of Σ_z min(P_xz, P_yz).
 template <class M>
 constexpr double least_overlap(const M& p) {
-  constexpr index tile = 32;  // rows that stay in the cache while all others pass
+  constexpr index_t tile = 32;  // rows that stay in the cache while all others pass
   const M laws = p.transpose();
-  const index n = p.rows();
+  const index_t n = p.rows();
   double least = 1;
-  for (index first = 0; first < n; first += tile) {
-    for (index y = first + 1; y < n && least > 0; ++y) {
-      for (index x = first; x < std::min(y, first + tile); ++x) {
+  for (index_t first = 0; first < n; first += tile) {
+    for (index_t y = first + 1; y < n && least > 0; ++y) {
+      for (index_t x = first; x < std::min(y, first + tile); ++x) {
         double overlap = 0;
         if constexpr (rows_of<M> == dynamic) {
           overlap = laws.col(x).cwiseMin(laws.col(y)).sum();
         } else {
           const double *u = p.data() + x * n, *v = p.data() + y * n;
-          for (index z = 0; z < n; ++z) overlap += u[z] < v[z] ? u[z] : v[z];
+          for (index_t z = 0; z < n; ++z) overlap += u[z] < v[z] ? u[z] : v[z];
         }
         least = std::min(least, overlap);
       }
@@ -51,11 +51,11 @@ template <class M>
 constexpr M followed_by(const M& first, const M& second) {
   M p = product(first, second);
   auto sums = zeros<dense_column<rows_of<M>>>(p.rows());
-  for (index y = 0; y < p.cols(); ++y) {
-    for (index x = 0; x < p.rows(); ++x) sums[x] += p(x, y);
+  for (index_t y = 0; y < p.cols(); ++y) {
+    for (index_t x = 0; x < p.rows(); ++x) sums[x] += p(x, y);
   }
-  for (index y = 0; y < p.cols(); ++y) {
-    for (index x = 0; x < p.rows(); ++x) p(x, y) = p(x, y) < 0x1p-1022 ? 0 : p(x, y) / sums[x];
+  for (index_t y = 0; y < p.cols(); ++y) {
+    for (index_t x = 0; x < p.rows(); ++x) p(x, y) = p(x, y) < 0x1p-1022 ? 0 : p(x, y) / sums[x];
   }
   return p;
 }
@@ -114,9 +114,9 @@ constexpr double oscillation(const F& f) {
   }
   auto difference = zeros<dense_column<cols_of<F>>>(values.cols());
   double largest = 0;
-  for (index x = 0; x < values.rows(); ++x) {
-    for (index y = 0; y < x; ++y) {
-      for (index c = 0; c < values.cols(); ++c) difference[c] = values(x, c) - values(y, c);
+  for (index_t x = 0; x < values.rows(); ++x) {
+    for (index_t y = 0; y < x; ++y) {
+      for (index_t c = 0; c < values.cols(); ++c) difference[c] = values(x, c) - values(y, c);
       largest = std::max(largest, euclidean_norm{}(difference));
     }
   }

@@ -25,22 +25,22 @@ namespace detail {
 
 /// Subtracts from each column its mean, and returns the means. Going by way of the likeliest state
 /// keeps that state's entry accurate when it is nearly the mean.
-template <index D, class Law, class Table>
+template <index_t D, class Law, class Table>
 constexpr dense_column<D> centre(const Law& law, Table& table) {
-  const index likeliest = std::max_element(law.data(), law.data() + law.size()) - law.data();
+  const index_t likeliest = std::max_element(law.data(), law.data() + law.size()) - law.data();
   auto means = zeros<dense_column<D>>(table.cols());
-  for (index c = 0; c < table.cols(); ++c) {
+  for (index_t c = 0; c < table.cols(); ++c) {
     const double origin = table(likeliest, c);
     double shift = 0;
-    for (index x = 0; x < table.rows(); ++x) shift += law[x] * (table(x, c) -= origin);
-    for (index x = 0; x < table.rows(); ++x) table(x, c) -= shift;
+    for (index_t x = 0; x < table.rows(); ++x) shift += law[x] * (table(x, c) -= origin);
+    for (index_t x = 0; x < table.rows(); ++x) table(x, c) -= shift;
     means[c] = origin + shift;
   }
   return means;
 }
 
 /// Completes the solution from any `solver` with `law()` and `solve(table)`.
-template <index States, index D, class Solver>
+template <index_t States, index_t D, class Solver>
 constexpr poisson_solution<States, D> poisson_from(Solver&& solver, dense<States, D> g) {
   poisson_solution<States, D> solution{stored_as<dense_column<States>>(solver.law()), {}, {}, {}};
   solution.mean = centre<D>(solution.law, g);
@@ -48,14 +48,14 @@ constexpr poisson_solution<States, D> poisson_from(Solver&& solver, dense<States
   centre<D>(solution.law, solution.rho);
 
   dense<States, D> weighted = g;
-  for (index c = 0; c < g.cols(); ++c) {
-    for (index x = 0; x < g.rows(); ++x) {
+  for (index_t c = 0; c < g.cols(); ++c) {
+    for (index_t x = 0; x < g.rows(); ++x) {
       weighted(x, c) = solution.law[x] * (2 * solution.rho(x, c) - g(x, c));
     }
   }
   auto& s = solution.covariance = symmetrised(product(g.transpose(), weighted));
   // A periodic chain can have variance 0, which rounding must not make negative.
-  for (index c = 0; c < g.cols(); ++c) s(c, c) = std::max(s(c, c), 0.0);
+  for (index_t c = 0; c < g.cols(); ++c) s(c, c) = std::max(s(c, c), 0.0);
   return solution;
 }
 
@@ -74,8 +74,8 @@ template <Matrix M, Matrix F>
 constexpr auto solve_poisson(const M& p, const F& f) {
   using namespace detail;
   constexpr bool fixed = rows_of<M> != dynamic && rows_of<F> != dynamic;
-  constexpr index states = fixed ? rows_of<M> : dynamic;
-  constexpr index d = fixed ? cols_of<F> : dynamic;
+  constexpr index_t states = fixed ? rows_of<M> : dynamic;
+  constexpr index_t d = fixed ? cols_of<F> : dynamic;
   static_assert(!fixed || rows_of<M> == rows_of<F>, "f needs one row for each state");
   return poisson_from<states, d>(
       state_elimination<rows_of<M>>(p),

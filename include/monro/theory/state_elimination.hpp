@@ -15,10 +15,10 @@ namespace monro::detail {
 ///
 /// Large pivots go first, which leaves a recurrent state of high probability for last. Updates are
 /// put off for a panel of steps, so that most of the work is one matrix product.
-template <index States>
+template <index_t States>
 class state_elimination {
   using column = dense_column<States>;
-  static constexpr index panel = 64;
+  static constexpr index_t panel = 64;
 
  public:
   template <Matrix M>
@@ -35,14 +35,14 @@ class state_elimination {
   [[nodiscard]] constexpr column law() const {
     column weight = zeros<column>(n_);
     double total = weight[n_ - 1] = 1;
-    for (index k = n_ - 2; k >= 0; --k) {
+    for (index_t k = n_ - 2; k >= 0; --k) {
       double sum = 0;
-      for (index i = k + 1; i < n_; ++i) sum += weight[i] * a_(i, k);
+      for (index_t i = k + 1; i < n_; ++i) sum += weight[i] * a_(i, k);
       total += weight[k] = sum;
       if (total > 0x1p500) weight *= 1 / std::exchange(total, 1);
     }
     column law = weight;
-    for (index k = 0; k < n_; ++k) law[state_[k]] = weight[k] / total;
+    for (index_t k = 0; k < n_; ++k) law[state_[k]] = weight[k] / total;
     return law;
   }
 
@@ -50,21 +50,21 @@ class state_elimination {
   template <class Table>
   constexpr void solve(Table& table) const {
     column g = zeros<column>(n_);
-    for (index c = 0; c < table.cols(); ++c) {
-      for (index k = 0; k < n_; ++k) g[k] = table(state_[k], c);
-      for (index k = 0; k < n_; ++k) {
-        for (index i = k + 1; i < n_; ++i) g[i] += a_(i, k) * g[k];
+    for (index_t c = 0; c < table.cols(); ++c) {
+      for (index_t k = 0; k < n_; ++k) g[k] = table(state_[k], c);
+      for (index_t k = 0; k < n_; ++k) {
+        for (index_t i = k + 1; i < n_; ++i) g[i] += a_(i, k) * g[k];
       }
-      for (index k = n_ - 1; k >= 0; --k) {
+      for (index_t k = n_ - 1; k >= 0; --k) {
         const double rho = table(state_[k], c) = k == n_ - 1 ? 0 : g[k] / a_(k, k);
-        for (index i = 0; i < k; ++i) g[i] += a_(i, k) * rho;
+        for (index_t i = 0; i < k; ++i) g[i] += a_(i, k) * rho;
       }
     }
   }
 
  private:
   struct range {
-    index first, size;
+    index_t first, size;
   };
 
   /// Whether it reached a single last state.
@@ -72,14 +72,14 @@ class state_elimination {
     // `leaving` follows each row's pivot by subtraction, only to choose the order. When half of its
     // digits have cancelled, it falls under `stale` and is summed afresh.
     column leaving = zeros<column>(n_);
-    for (index j = 0; j < n_; ++j) {
+    for (index_t j = 0; j < n_; ++j) {
       state_[j] = j;
       a_(j, j) = 0;
-      for (index i = 0; i < n_; ++i) leaving[i] += a_(i, j);
+      for (index_t i = 0; i < n_; ++i) leaving[i] += a_(i, j);
     }
     column stale = 1e-8 * leaving;
-    for (index k = 0, first = 0; k < n_ - 1; ++k) {
-      const index best = std::max_element(&leaving[k], leaving.data() + n_) - leaving.data();
+    for (index_t k = 0, first = 0; k < n_ - 1; ++k) {
+      const index_t best = std::max_element(&leaving[k], leaving.data() + n_) - leaving.data();
       if (leaving[k] < 0.9 * leaving[best]) {  // for less, an exchange is not worth its time
         exchange(k, best);
         leaving[best] = leaving[k];
@@ -90,29 +90,29 @@ class state_elimination {
       catch_up(rest, {k, 1}, {first, k - first});
       const double pivot = a_(k, k) = leaving_sum(k, k + 1);
       if (pivot == 0) return false;
-      for (index i = k + 1; i < n_; ++i) leaving[i] -= (a_(i, k) /= pivot) * a_(k, i);
+      for (index_t i = k + 1; i < n_; ++i) leaving[i] -= (a_(i, k) /= pivot) * a_(k, i);
 
       bool cancelled = false;
-      for (index i = k + 1; i < n_; ++i) cancelled |= leaving[i] < stale[i];
+      for (index_t i = k + 1; i < n_; ++i) cancelled |= leaving[i] < stale[i];
       if (!cancelled && k + 1 - first < panel) continue;
       catch_up(rest, rest, {first, k + 1 - first});
       first = k + 1;
-      for (index i = k + 1; i < n_; ++i) {
+      for (index_t i = k + 1; i < n_; ++i) {
         if (leaving[i] < stale[i]) stale[i] = 1e-8 * (leaving[i] = leaving_sum(i, k + 1));
       }
     }
     return true;
   }
 
-  [[nodiscard]] constexpr double leaving_sum(index row, index from) const {
+  [[nodiscard]] constexpr double leaving_sum(index_t row, index_t from) const {
     double sum = 0;
-    for (index j = from; j < n_; ++j) sum += j == row ? 0 : a_(row, j);
+    for (index_t j = from; j < n_; ++j) sum += j == row ? 0 : a_(row, j);
     return sum;
   }
 
-  constexpr void exchange(index x, index y) {
-    for (index j = 0; j < n_; ++j) std::swap(a_(x, j), a_(y, j));
-    for (index i = 0; i < n_; ++i) std::swap(a_(i, x), a_(i, y));
+  constexpr void exchange(index_t x, index_t y) {
+    for (index_t j = 0; j < n_; ++j) std::swap(a_(x, j), a_(y, j));
+    for (index_t i = 0; i < n_; ++i) std::swap(a_(i, x), a_(i, y));
     std::swap(state_[x], state_[y]);
   }
 
@@ -125,9 +125,9 @@ class state_elimination {
       block(rows, cols).noalias() += block(rows, steps) * block(steps, cols);
     } else {
       double* const a = a_.data();
-      for (index i = rows.first; i < rows.first + rows.size; ++i) {
-        for (index j = cols.first; j < cols.first + cols.size; ++j) {
-          for (index k = steps.first; k < steps.first + steps.size; ++k)
+      for (index_t i = rows.first; i < rows.first + rows.size; ++i) {
+        for (index_t j = cols.first; j < cols.first + cols.size; ++j) {
+          for (index_t k = steps.first; k < steps.first + steps.size; ++k)
             a[i * States + j] += a[i * States + k] * a[k * States + j];
         }
       }
@@ -135,8 +135,8 @@ class state_elimination {
   }
 
   dense<States> a_;  // multipliers below the diagonal, pivots on it, transitions above it
-  index n_;
-  indices<States> state_;  // the state eliminated at each step
+  index_t n_;
+  index_list<States> state_;  // the state eliminated at each step
 };
 
 }  // namespace monro::detail
