@@ -8,6 +8,7 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -105,15 +106,35 @@ constexpr To checked(const char* name, const From& m, index_t rows, index_t cols
   return result;
 }
 
+template <class M>
+constexpr dense_column<rows_of<M>> row_sums(const M& m) {
+  auto sums = zeros<dense_column<rows_of<M>>>(m.rows());
+  for (index_t j = 0; j < m.cols(); ++j) {
+    for (index_t i = 0; i < m.rows(); ++i) sums[i] += m(i, j);
+  }
+  return sums;
+}
+
 /// A copy of an argument that must be a transition matrix.
 template <Matrix M>
 constexpr dense<rows_of<M>> checked_transitions(const M& p) {
-  if constexpr (requires { p.eval(); }) {
-    require_stochastic(p.eval());
-  } else {
+  if constexpr (rows_of<M> != dynamic) {
+    static_assert(rows_of<M> == cols_of<M>, "a transition matrix must be square");
     require_stochastic(p);
+    return p;
+  } else {
+    // Reading a large Eigen matrix by rows is slow, so that is left for when there is a doubt.
+    auto copy = stored_as<Eigen::MatrixXd>(p);
+    const Eigen::VectorXd sums = row_sums(copy);
+    const bool sound = copy.size() > 0 && copy.rows() == copy.cols() && copy.minCoeff() >= 0 &&
+                       std::all_of(sums.begin(), sums.end(), sums_to_one<double>);
+    if constexpr (requires { p.eval(); }) {
+      if (!sound) require_stochastic(p.eval());
+    } else {
+      if (!sound) require_stochastic(p);
+    }
+    return copy;
   }
-  return stored_as<dense<rows_of<M>>>(p);
 }
 
 /// a b. Eigen compiles its product anew for each type of expression, so all go through here.

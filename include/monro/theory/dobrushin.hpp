@@ -50,10 +50,7 @@ constexpr double least_overlap(const M& p) {
 template <class M>
 constexpr M followed_by(const M& first, const M& second) {
   M p = product(first, second);
-  auto sums = zeros<dense_column<rows_of<M>>>(p.rows());
-  for (index_t y = 0; y < p.cols(); ++y) {
-    for (index_t x = 0; x < p.rows(); ++x) sums[x] += p(x, y);
-  }
+  const auto sums = row_sums(p);
   for (index_t y = 0; y < p.cols(); ++y) {
     for (index_t x = 0; x < p.rows(); ++x) p(x, y) = p(x, y) < 0x1p-1022 ? 0 : p(x, y) / sums[x];
   }

@@ -71,12 +71,11 @@ class state_elimination {
   constexpr bool eliminate() {
     // `leaving` follows each row's pivot by subtraction, only to choose the order. When half of its
     // digits have cancelled, it falls under `stale` and is summed afresh.
-    column leaving = zeros<column>(n_);
-    for (index_t j = 0; j < n_; ++j) {
-      state_[j] = j;
-      a_(j, j) = 0;
-      for (index_t i = 0; i < n_; ++i) leaving[i] += a_(i, j);
+    for (index_t x = 0; x < n_; ++x) {
+      state_[x] = x;
+      a_(x, x) = 0;
     }
+    column leaving = row_sums(a_);
     column stale = 1e-8 * leaving;
     for (index_t k = 0, first = 0; k < n_ - 1; ++k) {
       const index_t best = std::max_element(&leaving[k], leaving.data() + n_) - leaving.data();

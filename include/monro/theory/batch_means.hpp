@@ -1,0 +1,237 @@
+#pragma once
+
+#include <monro/core/result.hpp>
+#include <monro/math/coefficients.hpp>
+#include <monro/math/dense.hpp>
+#include <monro/math/require.hpp>
+#include <monro/theory/long_run_covariance.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace monro {
+
+/// Estimates from one stationary series; none is a guarantee. What the series cannot tell is NaN,
+/// which passes no comparison: so it is for a component that never changed, or under 16 samples.
+struct series_estimate {
+  std::uint64_t count = 0;
+  Eigen::VectorXd mean;
+  Eigen::VectorXd standard_deviation;
+  Eigen::VectorXd monte_carlo_error;  ///< The standard error of `mean`.
+  Eigen::VectorXd effective_size;     ///< Independent draws that would give that error.
+  /// S, the limit of count · Cov(mean), if the option `joint` is on. Being in squared units, it
+  /// alone can leave the range of a double.
+  Eigen::MatrixXd covariance;
+  /// count · (det Cov / det S)^(1/d), of Vats, Flegal and Jones, if `joint` is on. Components that
+  /// are constant or linear in the others are left out. It needs 16 batches for each component.
+  double joint_effective_size = math::not_a_number;
+  /// Whether the series spans enough autocorrelation times, about 100, for its errors to be used.
+  bool long_enough = false;
+
+  /// A test for stopping: the series is long enough, and every error is known and within tolerance.
+  [[nodiscard]] bool error_within(double tolerance) const {
+    return long_enough && (monte_carlo_error.array() <= tolerance).all();
+  }
+};
+
+struct series_options {
+  enum class source : std::uint8_t { drift, theta };
+
+  /// The most batch means held, a multiple of 4. More give a less noisy S: its relative error is
+  /// about 3/√batches once a batch spans several autocorrelation times.
+  std::ptrdiff_t batches = 2048;
+  bool joint = true;  ///< Also estimate across components, at d²/2 operations a sample.
+  source observed = source::drift;  ///< As an observer: what is sampled at each step,
+  std::uint64_t from = 1;           ///< and the first step that counts.
+};
+
+/// Streams a series of scalars or vectors into the means of equal batches, which merge in pairs
+/// when the store is full. All memory is taken at construction. Values are held relative to the
+/// first sample and in their own units, so neither an offset nor a scale affects the estimates.
+class batch_means {
+  using index_t = detail::index_t;
+
+ public:
+  explicit batch_means(std::size_t dimension = 1, series_options options = {}) : options_(options) {
+    const auto d = static_cast<index_t>(dimension);
+    detail::require(d >= 1, "a series needs at least one component, not ", d);
+    detail::require(options.batches >= 32 && options.batches % 4 == 0,
+                    "batches must be a multiple of 4 and at least 32, not ", options.batches);
+    const double numbers = static_cast<double>(d) * (2 * static_cast<double>(options.batches) +
+                                                     static_cast<double>(options.joint ? d : 0));
+    detail::require(numbers <= 0x1p29, "a series of ", d, " components would need ", 8 * numbers,
+                    " bytes, over the limit of 4 GiB: turn `joint` off, or hold fewer batches");
+    origin_ = scale_ = sample_ = Eigen::VectorXd::Zero(d);
+    sums_ = squares_ = Eigen::MatrixXd::Zero(d, options.batches);
+    if (options.joint) products_.setZero(d, d);
+  }
+
+  /// Forgets every sample.
+  void clear() {
+    for (Eigen::MatrixXd* m : {&sums_, &squares_, &products_}) m->setZero();
+    scale_.setZero();
+    count_ = in_batch_ = 0;
+    length_ = 1;
+    full_ = 0;
+  }
+
+  /// Takes one sample. One that is not finite, or of another size, is refused and changes nothing.
+  template <class Sample>
+  requires Coefficients<const detail::plain_t<Sample>>
+  void add(const Sample& sample) {
+    const detail::plain_t<Sample>& plain = sample;
+    const auto x = coefficients(plain);
+    const index_t d = std::ssize(x);
+    detail::require(d == origin_.size(), "the series has ", origin_.size(),
+                    " components and the sample has ", d);
+    bool in_range = count_ > 0;
+    for (index_t i = 0; i < d; ++i) {
+      const double offset = x[i] - origin_[i];
+      const double z = sample_[i] = offset * scale_[i];
+      in_range &= std::abs(z) < 0x1p100 && (scale_[i] > 0 || offset == 0);
+    }
+    if (!in_range) [[unlikely]] {
+      detail::require(all_finite(plain), "sample ", count_ + 1, " of the series is not finite");
+      for (index_t i = 0; i < d; ++i) fit_units(i, x[i]);
+    }
+    accumulate(d);
+  }
+
+  template <Parameter Theta>
+  void start(const Theta& /*theta*/) {
+    clear();
+  }
+
+  /// A sample is one step, so with a fixed k the S of single moves is k times `covariance`.
+  template <Parameter Theta>
+  void observe(const step<Theta>& taken) {
+    if (taken.n < options_.from) return;
+    add(options_.observed == series_options::source::drift ? taken.drift : taken.theta);
+  }
+
+  [[nodiscard]] std::uint64_t count() const { return count_; }
+  [[nodiscard]] std::size_t dimension() const { return origin_.size(); }
+
+  /// It reads every batch, so call it now and then, and not for each sample.
+  [[nodiscard]] series_estimate estimate() const;
+
+  /// The first or second half of the whole batches, for `r_hat`.
+  struct half_summary {
+    double count, mean, standard_deviation;
+  };
+  [[nodiscard]] half_summary half(bool second, std::size_t component) const {
+    const auto i = static_cast<index_t>(component);
+    const index_t size = full_ / 2, first = second ? full_ - size : 0;
+    const double n = static_cast<double>(size) * static_cast<double>(length_);
+    const double mean = sums_.row(i).segment(first, size).sum() / n;
+    const double squares = squares_.row(i).segment(first, size).sum() - n * mean * mean;
+    return {n, origin_[i] + mean * unit(i), std::sqrt(std::max(squares, 0.0) / (n - 1)) * unit(i)};
+  }
+
+  /// Load into an object made with the same arguments.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(count_, length_, in_batch_, full_);
+    for (auto* v : {&origin_, &scale_}) detail::archive_value(archive, *v);
+    for (auto* m : {&sums_, &squares_, &products_}) detail::archive_value(archive, *m);
+  }
+
+ private:
+  [[nodiscard]] double unit(index_t i) const { return scale_[i] > 0 ? 1 / scale_[i] : 0; }
+
+  // A scale is a power of 2, and is 0 while its component has been constant.
+  void fit_units(index_t i, double value) {
+    if (count_ == 0) origin_[i] = value;
+    const double offset = value - origin_[i];
+    detail::require(std::isfinite(offset), "the series spans more than the range of a double");
+    if (offset != 0 && (scale_[i] == 0 || std::abs(offset * scale_[i]) > 0x1p50)) {
+      const double scale = std::ldexp(1.0, -std::max(std::ilogb(offset), -1022));
+      const double change = scale * unit(i);
+      scale_[i] = scale;
+      sums_.row(i) *= change;
+      squares_.row(i) *= change * change;
+      if (options_.joint) {
+        products_.row(i) *= change;
+        products_.col(i) *= change;
+      }
+    }
+    sample_[i] = offset * scale_[i];
+  }
+
+  MONRO_INLINE void accumulate(index_t d) {
+    const double* z = sample_.data();
+    double *sum = &sums_(0, full_), *square = &squares_(0, full_);
+    for (index_t i = 0; i < d; ++i) {
+      sum[i] += z[i];
+      square[i] += z[i] * z[i];
+    }
+    if (options_.joint) {
+      for (index_t j = 1; j < d; ++j) products_.col(j).head(j) += z[j] * sample_.head(j);
+    }
+    ++count_;
+    if (++in_batch_ < length_) return;
+    in_batch_ = 0;
+    if (++full_ == options_.batches) merge_pairs();
+  }
+
+  void merge_pairs() {
+    full_ /= 2;
+    length_ *= 2;
+    for (Eigen::MatrixXd* m : {&sums_, &squares_}) {
+      for (index_t j = 0; j < full_; ++j) m->col(j) = m->col(2 * j) + m->col(2 * j + 1);
+      m->rightCols(full_).setZero();
+    }
+  }
+
+  series_options options_;
+  Eigen::VectorXd origin_, scale_, sample_;
+  Eigen::MatrixXd sums_, squares_;  // a column for each batch; column `full_` is the open one
+  Eigen::MatrixXd products_;        // over the whole series, above the diagonal
+  std::uint64_t count_ = 0, length_ = 1, in_batch_ = 0;
+  index_t full_ = 0;
+};
+
+inline series_estimate batch_means::estimate() const {
+  const index_t d = origin_.size();
+  const auto n = static_cast<double>(count_);
+  const Eigen::VectorXd unknown = Eigen::VectorXd::Constant(d, math::not_a_number);
+  const Eigen::VectorXd mean = sums_.rowwise().sum() / n;
+  const Eigen::VectorXd variance =
+      (squares_.rowwise().sum() - n * mean.cwiseAbs2()).cwiseMax(0) / (n - 1);
+  series_estimate result{count_, unknown, unknown, unknown, unknown, {}};
+  if (options_.joint) result.covariance.setConstant(d, d, math::not_a_number);
+  for (index_t i = 0; i < d && count_ > 0; ++i) {
+    result.mean[i] = origin_[i] + mean[i] * unit(i);
+    result.standard_deviation[i] = std::sqrt(variance[i]) * unit(i);
+  }
+  if (count_ < 16) return result;
+
+  Eigen::MatrixXd y = sums_.leftCols(full_).transpose() / std::sqrt(static_cast<double>(length_));
+  for (index_t i = 0; i < d; ++i) y.col(i).array() -= y.col(i).mean();
+  const auto [smoothed, resolved] = detail::smooth(y);
+  result.long_enough = resolved && (scale_.array() > 0).any();
+  Eigen::VectorXd units = unknown;
+  for (index_t i = 0; i < d; ++i) {
+    if (scale_[i] == 0) continue;
+    const double s = smoothed.col(i).squaredNorm();
+    units[i] = unit(i);
+    result.monte_carlo_error[i] = std::sqrt(s / n) * units[i];
+    result.effective_size[i] = n * variance[i] / s;
+  }
+  if (!options_.joint) return result;
+
+  const Eigen::MatrixXd s = detail::symmetrised(detail::product(smoothed.transpose(), smoothed));
+  Eigen::MatrixXd plain = variance.asDiagonal();
+  for (index_t j = 0; j < d; ++j) {
+    for (index_t i = 0; i < j; ++i) {
+      plain(i, j) = plain(j, i) = (products_(i, j) - n * mean[i] * mean[j]) / (n - 1);
+    }
+  }
+  result.covariance = units.asDiagonal() * s * units.asDiagonal();
+  if (d < full_ / 16) result.joint_effective_size = n * detail::determinant_ratio(plain, s);
+  return result;
+}
+
+}  // namespace monro
