@@ -79,17 +79,28 @@ constexpr index_list<Size> filled(index_t size, index_t value) {
   return result;
 }
 
+/// The value of an Eigen expression, since not all can be read entry by entry; else m itself.
+template <Matrix M>
+constexpr decltype(auto) evaluated(const M& m) {
+  if constexpr (requires { m.eval(); }) {
+    return m.eval();
+  } else {
+    return m;
+  }
+}
+
 /// The same entries in another storage.
 template <class To, Matrix From>
 constexpr To stored_as(const From& m) {
   if constexpr (std::is_same_v<To, From>) {
     return m;
-  } else if constexpr (rows_of<To> == dynamic && requires { m.matrix(); }) {
-    return m.matrix().template cast<double>();
+  } else if constexpr (!std::is_same_v<decltype(evaluated(m)), const From&>) {
+    return stored_as<To>(evaluated(m));
   } else {
-    To result = zeros<To>(m.rows(), m.cols());
-    for (index_t i = 0; i < result.rows(); ++i) {
-      for (index_t j = 0; j < result.cols(); ++j) result(i, j) = m(i, j);
+    To result{};
+    if constexpr (rows_of<To> == dynamic) result.resize(m.rows(), m.cols());
+    for (index_t j = 0; j < result.cols(); ++j) {
+      for (index_t i = 0; i < result.rows(); ++i) result(i, j) = m(i, j);
     }
     return result;
   }
@@ -128,11 +139,7 @@ constexpr dense<rows_of<M>> checked_transitions(const M& p) {
     const Eigen::VectorXd sums = row_sums(copy);
     const bool sound = copy.size() > 0 && copy.rows() == copy.cols() && copy.minCoeff() >= 0 &&
                        std::all_of(sums.begin(), sums.end(), sums_to_one<double>);
-    if constexpr (requires { p.eval(); }) {
-      if (!sound) require_stochastic(p.eval());
-    } else {
-      if (!sound) require_stochastic(p);
-    }
+    if (!sound) require_stochastic(evaluated(p));
     return copy;
   }
 }

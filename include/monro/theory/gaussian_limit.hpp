@@ -20,8 +20,11 @@ constexpr To checked_covariance(const char* name, const From& given, index_t siz
   for (index_t i = 0; i < size; ++i) {
     require(m(i, i) >= 0, name, " has the negative variance ", m(i, i), " in row ", i);
     for (index_t j = 0; j < i; ++j) {
-      require(math::abs(m(i, j) - m(j, i)) <= 1e-6 * math::sqrt(m(i, i)) * math::sqrt(m(j, j)),
-              name, " is not symmetric at (", i, ", ", j, ")");
+      const double most = math::sqrt(m(i, i)) * math::sqrt(m(j, j));
+      require(math::abs(m(i, j) - m(j, i)) <= 1e-6 * most, name, " is not symmetric at (", i, ", ",
+              j, ")");
+      require(math::abs(m(i, j)) <= 1.001 * most, name, " is not positive semi-definite at (", i,
+              ", ", j, ")");
     }
   }
   return symmetrised(m);
@@ -114,7 +117,8 @@ class gaussian_limit {
   detail::mode_decay decay_;
 };
 
-template <Matrix J, Matrix S, class... K>
-gaussian_limit(J, S, power_gain, K...) -> gaussian_limit<detail::rows_of<J>>;
+template <Matrix J, Matrix S>
+gaussian_limit(const J&, const S&, const power_gain&, double = 1)
+    -> gaussian_limit<detail::rows_of<J>>;
 
 }  // namespace monro

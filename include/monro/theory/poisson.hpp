@@ -54,8 +54,14 @@ constexpr poisson_solution<States, D> poisson_from(Solver&& solver, dense<States
     }
   }
   auto& s = solution.covariance = symmetrised(product(g.transpose(), weighted));
-  // A periodic chain can have variance 0, which rounding must not make negative.
-  for (index_t c = 0; c < g.cols(); ++c) s(c, c) = std::max(s(c, c), 0.0);
+  // A periodic chain can have variance 0, where rounding must not leave an impossible matrix.
+  for (index_t i = 0; i < s.rows(); ++i) {
+    s(i, i) = std::max(s(i, i), 0.0);
+    for (index_t j = 0; j < i; ++j) {
+      const double most = math::sqrt(s(i, i)) * math::sqrt(s(j, j));
+      s(i, j) = s(j, i) = std::clamp(s(i, j), -most, most);
+    }
+  }
   return solution;
 }
 
