@@ -1,5 +1,6 @@
 // The theory in constant expressions: if this compiles, every statement in it holds.
 #include <monro/theory/dobrushin.hpp>
+#include <monro/theory/find_root.hpp>
 #include <monro/theory/hypotheses.hpp>
 #include <monro/theory/linear_moments.hpp>
 #include <monro/theory/mean_ode.hpp>

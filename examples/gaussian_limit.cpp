@@ -1,7 +1,7 @@
 // The covariance that Younes's Theorem 3 predicts for (θ_n − θ̂)/√γ_n, against runs of the driver.
 #include <monro/driver.hpp>
+#include <monro/theory/find_root.hpp>
 #include <monro/theory/gaussian_limit.hpp>
-#include <monro/theory/mean_ode.hpp>
 #include <support/plot.hpp>
 #include <support/program.hpp>
 

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <set>
 #include <span>
 
 namespace support {
@@ -22,37 +21,59 @@ std::optional<double> to_share(std::string cell) {
   return *above / *below;
 }
 
+bool is_word(const std::string& cell) { return !to_share(cell); }
+
 struct text_row {
   std::size_t line;
   std::vector<std::string> cells;
 
   [[nodiscard]] std::size_t numbers() const {
-    return std::ranges::count_if(cells,
-                                 [](const auto& cell) { return to_share(cell).has_value(); });
+    return cells.size() - std::ranges::count_if(cells, is_word);
   }
 };
 
-// The rows, without the empty cells to the right of each and to the left of all.
+// The rows, without empty columns or empty cells at their ends.
 std::vector<text_row> rows_of(const std::string& file, std::size_t most) {
   constexpr std::size_t spare = 100;  // for titles, names and margins
   const std::string limit =
       "the matrix is larger than the limit of " + std::to_string(most) + " states";
   std::vector<text_row> rows;
-  std::size_t margin = most + spare;
+  std::vector<bool> used(most + spare);
   read_table(file, [&](const table_row& row) {
     auto cells = row.cells;
     while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
     if (cells.empty()) return;
     if (std::max(cells.size(), rows.size()) > most + spare) throw bad_input(file, row.line, limit);
     rows.push_back({row.line, {cells.begin(), cells.end()}});
-    const auto filled = std::ranges::find_if_not(cells, &std::string::empty);
-    margin = std::min<std::size_t>(margin, filled - cells.begin());
+    for (std::size_t j = 0; j < cells.size(); ++j) used[j] = used[j] || !cells[j].empty();
   });
   if (rows.empty()) throw bad_input(file, 0, "the file holds no matrix");
   for (text_row& row : rows) {
-    row.cells.erase(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(margin));
+    std::size_t kept = 0;
+    for (std::size_t j = 0; j < row.cells.size(); ++j) {
+      if (used[j]) std::swap(row.cells[kept++], row.cells[j]);
+    }
+    row.cells.resize(kept);
   }
   return rows;
+}
+
+// Moves a column of row names that stands elsewhere to the front.
+void put_names_first(std::vector<text_row>& rows) {
+  const auto& last = rows.back().cells;
+  const auto at = std::ranges::find_if(last, is_word) - last.begin();
+  const std::size_t width = last.size();
+  const auto named_there = [&](const text_row& row) {
+    return row.cells.size() == width && is_word(row.cells[at]);
+  };
+  if (rows.back().numbers() + 1 != width || rows.size() + 1 < width || width < 3 ||
+      !std::all_of(rows.end() - std::ssize(last) + 1, rows.end(), named_there)) {
+    return;
+  }
+  for (text_row& row : rows) {
+    if (!named_there(row)) continue;
+    std::rotate(row.cells.begin(), row.cells.begin() + at, row.cells.begin() + at + 1);
+  }
 }
 
 // Whether the cells count 0, 1, 2, ... or 1, 2, 3, ..., as names of states do and a law does not.
@@ -72,15 +93,14 @@ std::vector<std::string> first_cells(std::span<const text_row> rows) {
 
 // Whether the last width − 1 rows start with names: words, a count, or what the header repeats.
 bool rows_are_named(std::span<const text_row> rows, std::size_t width) {
-  if (width < 2 || rows.size() < width - 1) return !to_share(rows.back().cells.front());
+  if (width < 2 || rows.size() < width - 1) return is_word(rows.back().cells.front());
   const auto names = first_cells(rows.last(width - 1));
-  const auto is_word = [](const std::string& cell) { return !to_share(cell); };
   if (rows.size() < width) return std::ranges::all_of(names, is_word) || count_up(names);
   const text_row& above = rows[rows.size() - width];
   if (above.cells.size() == width && above.numbers() == width) return false;
   return std::ranges::all_of(names, is_word) || count_up(names) ||
          (above.cells.size() >= names.size() &&
-          std::equal(names.rbegin(), names.rend(), above.cells.rbegin()));
+          std::is_permutation(names.begin(), names.end(), above.cells.end() - std::ssize(names)));
 }
 
 // The column names, if the row above the matrix holds them. Any other row above must be a title.
@@ -92,7 +112,7 @@ std::vector<std::string> header_of(const std::string& file, std::span<const text
     const bool words = 2 * row.numbers() < std::max(n, row.cells.size());
     if (&row == &above.back() && fits) {
       names.assign(row.cells.end() - static_cast<std::ptrdiff_t>(n), row.cells.end());
-      if (words || count_up(names) || names == row_names) break;
+      if (words || count_up(names) || std::ranges::is_permutation(names, row_names)) break;
     }
     if (words || row.numbers() < 2) continue;
     throw bad_input(file, row.line,
@@ -112,8 +132,7 @@ std::vector<std::size_t> column_places(const std::string& file, const square_tab
   }
   std::vector<std::size_t> places(table.names.size());
   std::iota(places.begin(), places.end(), 0);
-  const bool same_names =
-      std::set(header.begin(), header.end()) == std::set(table.names.begin(), table.names.end());
+  const bool same_names = std::ranges::is_permutation(header, table.names);
   for (std::size_t j = 0; j < header.size(); ++j) {
     const auto found = row_of.find(header[j]);
     if (found == row_of.end() || found->second == j) continue;
@@ -130,7 +149,8 @@ std::vector<std::size_t> column_places(const std::string& file, const square_tab
 }  // namespace
 
 square_table read_square_table(const std::string& file, std::size_t most) {
-  const std::vector<text_row> all = rows_of(file, most);
+  std::vector<text_row> all = rows_of(file, most);
+  put_names_first(all);
   const std::size_t width = all.back().cells.size();
   const bool named = rows_are_named(all, width);
   const std::size_t n = width - named;
@@ -139,13 +159,15 @@ square_table read_square_table(const std::string& file, std::size_t most) {
                     "the file must end with the matrix's last row, not with " +
                         shown(all.back().cells.front()));
   }
-  if (n > most || all.size() < n) {
+  const auto is_text = [](const text_row& row) { return row.numbers() == 0; };
+  const auto height = static_cast<std::size_t>(all.end() - std::ranges::find_if_not(all, is_text));
+  if (n > most || height < n) {
     throw bad_input(file, all.back().line,
                     "the matrix has " + std::to_string(n) + " columns and " +
-                        std::to_string(all.size()) + " rows; it must be square, of at most " +
+                        std::to_string(height) + " rows; it must be square, of at most " +
                         std::to_string(most) + " states");
   }
-  const auto rows = std::span(all).last(n);
+  const std::span<const text_row> rows = std::span(all).last(n);
   square_table table{
       named ? first_cells(rows) : std::vector<std::string>{}, {}, std::vector<double>(n * n)};
   for (const text_row& row : rows) {

@@ -7,6 +7,7 @@
 #include <monro/theory/batch_means.hpp>
 #include <monro/theory/chain_classes.hpp>
 #include <monro/theory/dobrushin.hpp>
+#include <monro/theory/find_root.hpp>
 #include <monro/theory/finite_family.hpp>
 #include <monro/theory/gaussian_limit.hpp>
 #include <monro/theory/hypotheses.hpp>

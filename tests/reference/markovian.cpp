@@ -1,9 +1,9 @@
 #include <monro/length/adaptive_length.hpp>
 #include <monro/length/exponential_kappa.hpp>
 #include <monro/theory/algorithm_time.hpp>
+#include <monro/theory/find_root.hpp>
 #include <monro/theory/gaussian_limit.hpp>
 #include <monro/theory/linear_moments.hpp>
-#include <monro/theory/mean_ode.hpp>
 #include <monro/theory/trap.hpp>
 #include <monro/theory/tuning.hpp>
 #include <reference/harness.hpp>

@@ -85,10 +85,11 @@ TEST_CASE("analyse_chain reads a matrix as people save it", "[theory]") {
   for (const char* text :
        {"0,9;0,1\r\n\r\n0,3;0,7\r\n", "Weather, 2020\n\n9/10\t1/10\n30%\t70 %\n",
         ",0,1\n0,0.9,0.1\n1,0.3,0.7\n", "0,1\n0.9,0.1\n0.3,0.7", "0 0.9 0.1\n1 0.3 0.7\n",
-        "from,1,0\n0,0.1,0.9\n1,0.7,0.3\n", ",,\n,0.9,0.1,\n,0.3,0.7,\n"}) {
+        "from,1,0\n0,0.1,0.9\n1,0.7,0.3\n", ",,\n,0.9,,0.1,\n,0.3,,0.7,\n"}) {
     INFO(text);
     CHECK(analysed(text).out == plain);
   }
+  CHECK(analysed("b,a,from\n0.1,0.9,a\n0.7,0.3,b\n").out == analysed("a,0.9,0.1\nb,0.3,0.7\n").out);
   CHECK(analysed("90,10\n3,7\n", "--renormalise").out == plain);
   CHECK(analysed("0.9,0.3\n0.1,0.7\n", "--transpose").out == plain);
 }

@@ -1,4 +1,5 @@
 #include <monro/driver.hpp>
+#include <monro/theory/find_root.hpp>
 #include <monro/theory/linear_moments.hpp>
 #include <monro/theory/mean_ode.hpp>
 #include <monro/theory/mixing_kappa.hpp>
@@ -36,7 +37,7 @@ const finite_family gibbs_family{[](const VectorXd& theta) {
 
 TEST_CASE("the mean field, its Jacobian and its root have their closed forms", "[theory]") {
   const auto family = test::metastable_family(0.2);
-  for (const double theta : {-3.0, 0.0, 1.5, 30.0}) {
+  for (const double theta : {-10.0, -3.0, 0.0, 1.5, 30.0}) {
     const double s = 1 / (1 + std::exp(theta));
     CHECK_THAT(family.mean_field(theta), test::within(s - 0.2, 1e-15));
     CHECK_THAT(family.jacobian(theta)(0, 0), test::within_relative(-s * (1 - s), 1e-10));
@@ -64,6 +65,22 @@ TEST_CASE("the Jacobian and the root do not depend on the units of theta", "[the
     CHECK(root.status == status::converged);
     CHECK_THAT(root.theta / unit, test::within_relative(std::log(4), 1e-11));
   }
+}
+
+TEST_CASE("a field with no noise, or a narrow bump, has its root and its slope", "[theory]") {
+  const auto alone = [](auto h) {
+    return finite_family{[](double) { return static_matrix{1.0}; },
+                         [h](double theta, int) { return h(theta); }};
+  };
+  const auto root = find_root(alone([](double theta) { return 2 - theta * theta; }), 10.0);
+  CHECK(root.status == status::converged);
+  CHECK_THAT(root.theta, test::within_relative(std::sqrt(2), 1e-13));
+  CHECK(find_root(alone([](double theta) { return 1 + theta * theta; }), 3.0).status ==
+        status::out_of_budget);
+  const auto bump = alone([](double theta) { return std::exp(-1e12 * theta * theta); });
+  CHECK_THAT(bump.jacobian(1e-6)(0, 0), test::within_relative(-2e6 / std::exp(1), 1e-10));
+  CHECK_THAT(alone([](double theta) { return std::log(theta); }).jacobian(1e-5)(0, 0),
+             test::within_relative(1e5, 1e-10));
 }
 
 TEST_CASE("the mean ODE's path keeps its first integral", "[theory]") {

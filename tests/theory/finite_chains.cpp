@@ -167,10 +167,12 @@ TEST_CASE("the spectral gap has its closed form", "[theory]") {
     CHECK_THAT(spectral_gap(test::line_walk(100, up, 0.25)),
                test::within_relative(1 - second, 1e-10));
   }
+  CHECK_THAT(spectral_gap(test::line_walk(300, 1e-4, 0.25)),
+             test::within(0.2501 - 0.01 * std::cos(std::numbers::pi / 300), 1e-10));
   const MatrixXd circling{{.1, .8, .1}, {.1, .1, .8}, {.8, .1, .1}};  // a complex pair
   CHECK_THAT(spectral_gap(circling), test::within(0.3, 1e-13));
   CHECK_THAT(spectral_gap(MatrixXd{{1e-15, 1}, {1, 0}}), test::within_relative(1e-15, 1e-10));
-  CHECK_THAT(spectral_gap(test::line_walk(20, 0.3, 0)),
+  CHECK_THAT(spectral_gap(test::line_walk(200, 0.3, 0)),
              test::within(0.3, 1e-12));  // one Jordan block
   CHECK(spectral_gap(test::line_walk(20, 1, 0)) == 1);
   CHECK(mixing_time(test::line_walk(20, 1, 0)) == 19);

@@ -5,20 +5,19 @@
 
 namespace test {
 
-/// The chance of leaving state 1 in `metastable_family`.
+/// The chance s(1 − s) of leaving state 1 in `metastable_family`, without forming 1 − s.
 inline constexpr auto leaving_one = [](double theta) {
-  const double s = 1 / (1 + monro::math::exp(theta));
-  return s * (1 - s);
+  const double odds = monro::math::exp(theta);
+  return 1 / (2 + odds + 1 / odds);
 };
 
 /// Two states with π(1) = s = 1/(1 + e^θ) and gap s, and f = x − target.
 constexpr auto metastable_family(double target) {
-  return monro::finite_family{
-      [](double theta) {
-        const double s = 1 / (1 + monro::math::exp(theta));
-        return monro::static_matrix{{1 - s * s, s * s}, {s * (1 - s), 1 - s * (1 - s)}};
-      },
-      [target](double, int x) { return x - target; }};
+  const auto transitions = [](double theta) {
+    const double s = 1 / (1 + monro::math::exp(theta)), down = leaving_one(theta);
+    return monro::static_matrix{{1 - s * s, s * s}, {down, 1 - down}};
+  };
+  return monro::finite_family{transitions, [target](double, int x) { return x - target; }};
 }
 
 }  // namespace test

@@ -135,8 +135,8 @@ constexpr dense<rows_of<M>> checked_transitions(const M& p) {
     return p;
   } else {
     // Reading a large Eigen matrix by rows is slow, so that is left for when there is a doubt.
-    auto copy = stored_as<Eigen::MatrixXd>(p);
-    const Eigen::VectorXd sums = row_sums(copy);
+    auto copy = stored_as<dense<rows_of<M>>>(p);
+    const auto sums = row_sums(copy);
     const bool sound = copy.size() > 0 && copy.rows() == copy.cols() && copy.minCoeff() >= 0 &&
                        std::all_of(sums.begin(), sums.end(), sums_to_one<double>);
     if (!sound) require_stochastic(evaluated(p));
@@ -150,7 +150,7 @@ constexpr auto product(const A& a, const B& b) {
   if constexpr (rows_of<A> != dynamic) {
     return a * b;
   } else if constexpr (std::is_same_v<A, Eigen::MatrixXd> && std::is_same_v<A, B>) {
-    Eigen::MatrixXd result(a.rows(), b.cols());
+    A result(a.rows(), b.cols());
     result.noalias() = a * b;
     return result;
   } else {

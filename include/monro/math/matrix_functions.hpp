@@ -45,6 +45,32 @@ constexpr M inverse(const char* name, M m) {
   return result;
 }
 
+/// Moves m by a diagonal similarity towards equal sums in each row and its column. The powers of a
+/// matrix far from normal would otherwise outgrow the range of a double. Returns whether it was far
+/// off.
+template <class M>
+constexpr bool balance(M& m) {
+  auto rows = zeros<dense_column<rows_of<M>>>(m.rows()), factor = rows;
+  for (index_t j = 0; j < m.cols(); ++j) {
+    double column = 0;
+    for (index_t i = 0; i < m.rows(); ++i) {
+      rows[i] += math::abs(m(i, j));
+      column += math::abs(m(i, j));
+    }
+    factor[j] = column;
+  }
+  for (index_t i = 0; i < m.rows(); ++i) {
+    const double excess =
+        rows[i] > 0 && factor[i] > 0 ? math::log(rows[i]) - math::log(factor[i]) : 0;
+    factor[i] = math::exp(0.4 * excess);  // a full step, of ½, can swing to and fro
+    rows[i] = 1 / factor[i];
+  }
+  for (index_t j = 0; j < m.cols(); ++j) {
+    for (index_t i = 0; i < m.rows(); ++i) m(i, j) *= rows[i] * factor[j];
+  }
+  return std::max(max_norm{}(factor), max_norm{}(rows)) > 1.1;
+}
+
 /// The logarithm of the spectral radius, as the limit of ln ‖mᵗ‖ / t over t = 1, 2, 4, ...
 template <class M>
 constexpr double log_spectral_radius(M m) {
@@ -52,6 +78,7 @@ constexpr double log_spectral_radius(M m) {
   double rate = 0;      // ln (‖mᵗ‖ / ‖m^(t/2)‖) / (t/2), in which constant factors cancel
   double t = 1;
   for (int j = 0; j < 60; ++j, t *= 2) {
+    for (index_t sweep = 0; balance(m) && sweep < 2 + m.rows() / 8;) ++sweep;
     const double norm = max_norm{}(m);
     if (norm < 0x1p-1000) return j == 0 ? math::log(norm) : -math::infinity;
     const double gain = math::log(norm) / t;
@@ -61,7 +88,7 @@ constexpr double log_spectral_radius(M m) {
     const bool long_enough = t > 8.0 * static_cast<double>(m.rows());
     if (long_enough && math::abs(rate - before) < 1e-14 * math::abs(rate)) break;
     for (double& value : coefficients(m)) {
-      value = math::abs(value) < 0x1p-1000 * norm ? 0 : value / norm;  // subnormals are slow
+      value = math::abs(value) < 0x1p-500 * norm ? 0 : value / norm;  // subnormals are slow
     }
     m = product(m, m);
   }

@@ -5,36 +5,15 @@
 #include <monro/math/dense.hpp>
 #include <monro/math/require.hpp>
 #include <monro/theory/long_run_covariance.hpp>
+#include <monro/theory/series_estimate.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace monro {
-
-/// Estimates from one stationary series; none is a guarantee. What the series cannot tell is NaN,
-/// which passes no comparison: so it is for a component that never changed, or under 16 samples.
-struct series_estimate {
-  std::uint64_t count = 0;
-  Eigen::VectorXd mean;
-  Eigen::VectorXd standard_deviation;
-  Eigen::VectorXd monte_carlo_error;  ///< The standard error of `mean`.
-  Eigen::VectorXd effective_size;     ///< Independent draws that would give that error.
-  /// S, the limit of count · Cov(mean), if the option `joint` is on. Being in squared units, it
-  /// alone can leave the range of a double.
-  Eigen::MatrixXd covariance;
-  /// count · (det Cov / det S)^(1/d), of Vats, Flegal and Jones, if `joint` is on. Components that
-  /// are constant or linear in the others are left out. It needs 16 batches for each component.
-  double joint_effective_size = math::not_a_number;
-  /// Whether the series spans enough autocorrelation times, about 100, for its errors to be used.
-  bool long_enough = false;
-
-  /// A test for stopping: the series is long enough, and every error is known and within tolerance.
-  [[nodiscard]] bool error_within(double tolerance) const {
-    return long_enough && (monte_carlo_error.array() <= tolerance).all();
-  }
-};
 
 struct series_options {
   enum class source : std::uint8_t { drift, theta };
@@ -52,6 +31,7 @@ struct series_options {
 /// first sample and in their own units, so neither an offset nor a scale affects the estimates.
 class batch_means {
   using index_t = detail::index_t;
+  static constexpr index_t held = 8;
 
  public:
   explicit batch_means(std::size_t dimension = 1, series_options options = {}) : options_(options) {
@@ -65,12 +45,13 @@ class batch_means {
                     " bytes, over the limit of 4 GiB: turn `joint` off, or hold fewer batches");
     origin_ = scale_ = sample_ = Eigen::VectorXd::Zero(d);
     sums_ = squares_ = Eigen::MatrixXd::Zero(d, options.batches);
+    recent_.setZero(d, held);
     if (options.joint) products_.setZero(d, d);
   }
 
   /// Forgets every sample.
   void clear() {
-    for (Eigen::MatrixXd* m : {&sums_, &squares_, &products_}) m->setZero();
+    for (Eigen::MatrixXd* m : {&sums_, &squares_, &recent_, &products_}) m->setZero();
     scale_.setZero();
     count_ = in_batch_ = 0;
     length_ = 1;
@@ -86,13 +67,13 @@ class batch_means {
     const index_t d = std::ssize(x);
     detail::require(d == origin_.size(), "the series has ", origin_.size(),
                     " components and the sample has ", d);
-    bool in_range = count_ > 0;
+    std::int64_t misfits = count_ == 0;  // counted without a branch, so that the loop vectorises
     for (index_t i = 0; i < d; ++i) {
       const double offset = x[i] - origin_[i];
       const double z = sample_[i] = offset * scale_[i];
-      in_range &= std::abs(z) < 0x1p100 && (scale_[i] > 0 || offset == 0);
+      misfits += int{!(std::abs(z) < 0x1p100)} + (int{scale_[i] == 0} & int{offset != 0});
     }
-    if (!in_range) [[unlikely]] {
+    if (misfits > 0) [[unlikely]] {
       detail::require(all_finite(plain), "sample ", count_ + 1, " of the series is not finite");
       for (index_t i = 0; i < d; ++i) fit_units(i, x[i]);
     }
@@ -135,7 +116,7 @@ class batch_means {
   void serialize(Archive& archive) {
     archive(count_, length_, in_batch_, full_);
     for (auto* v : {&origin_, &scale_}) detail::archive_value(archive, *v);
-    for (auto* m : {&sums_, &squares_, &products_}) detail::archive_value(archive, *m);
+    for (auto* m : {&sums_, &squares_, &recent_, &products_}) detail::archive_value(archive, *m);
   }
 
  private:
@@ -151,6 +132,7 @@ class batch_means {
       const double change = scale * unit(i);
       scale_[i] = scale;
       sums_.row(i) *= change;
+      recent_.row(i) *= change;
       squares_.row(i) *= change * change;
       if (options_.joint) {
         products_.row(i) *= change;
@@ -161,19 +143,25 @@ class batch_means {
   }
 
   MONRO_INLINE void accumulate(index_t d) {
-    const double* z = sample_.data();
-    double *sum = &sums_(0, full_), *square = &squares_(0, full_);
+    const auto slot = static_cast<index_t>(count_++ % held);
+    double *sum = &sums_(0, full_), *square = &squares_(0, full_), *kept = &recent_(0, slot);
     for (index_t i = 0; i < d; ++i) {
-      sum[i] += z[i];
-      square[i] += z[i] * z[i];
+      const double z = kept[i] = sample_[i];
+      sum[i] += z;
+      square[i] += z * z;
     }
-    if (options_.joint) {
-      for (index_t j = 1; j < d; ++j) products_.col(j).head(j) += z[j] * sample_.head(j);
-    }
-    ++count_;
+    if (slot == held - 1 && options_.joint) add_products(std::make_index_sequence<held>{});
     if (++in_batch_ < length_) return;
     in_batch_ = 0;
     if (++full_ == options_.batches) merge_pairs();
+  }
+
+  // Several samples at once, since the time goes to reading and writing the products.
+  template <std::size_t... Slot>
+  void add_products(std::index_sequence<Slot...> /*slots*/) {
+    for (index_t j = 1; j < recent_.rows(); ++j) {
+      products_.col(j).head(j) += ((recent_(j, Slot) * recent_.col(Slot).head(j)) + ...);
+    }
   }
 
   void merge_pairs() {
@@ -188,6 +176,7 @@ class batch_means {
   series_options options_;
   Eigen::VectorXd origin_, scale_, sample_;
   Eigen::MatrixXd sums_, squares_;  // a column for each batch; column `full_` is the open one
+  Eigen::MatrixXd recent_;          // the count % held samples that are not yet in the products
   Eigen::MatrixXd products_;        // over the whole series, above the diagonal
   std::uint64_t count_ = 0, length_ = 1, in_batch_ = 0;
   index_t full_ = 0;
@@ -226,7 +215,10 @@ inline series_estimate batch_means::estimate() const {
   Eigen::MatrixXd plain = variance.asDiagonal();
   for (index_t j = 0; j < d; ++j) {
     for (index_t i = 0; i < j; ++i) {
-      plain(i, j) = plain(j, i) = (products_(i, j) - n * mean[i] * mean[j]) / (n - 1);
+      double sum = products_(i, j);
+      for (index_t k = 0; k < static_cast<index_t>(count_ % held); ++k)
+        sum += recent_(i, k) * recent_(j, k);
+      plain(i, j) = plain(j, i) = (sum - n * mean[i] * mean[j]) / (n - 1);
     }
   }
   result.covariance = units.asDiagonal() * s * units.asDiagonal();

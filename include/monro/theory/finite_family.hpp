@@ -77,7 +77,7 @@ struct finite_family {
   template <PointValue Theta>
   [[nodiscard]] constexpr auto poisson(const Theta& at) const {
     const detail::plain_t<Theta>& theta = at;
-    const auto p = transitions(theta);
+    const auto p = matrix_at(theta);
     return solve_poisson(p, table<decltype(p)>(theta, p.rows()));
   }
 
@@ -95,14 +95,16 @@ struct finite_family {
   [[nodiscard]] constexpr auto jacobian(const Theta& at) const {
     using namespace detail;
     const plain_t<Theta>& theta = at;
-    const auto solution = poisson(theta);
+    const auto p = matrix_at(theta);
+    const auto f = table<decltype(p)>(theta, p.rows());
+    const auto solution = solve_poisson(p, f);
     const index_t d = solution.mean.size();
     auto result = zeros<dense<size_of<plain_t<Theta>>>>(d, d);
     for (index_t j = 0; j < d; ++j) {
       auto moved = theta;
       const auto along = [&](double coordinate) {
         coefficients(moved)[j] = coordinate;
-        return first_order_field(moved, solution);
+        return field_change(moved, p, f, solution);
       };
       const auto column = derivative(along, coefficients(theta)[j]);
       require(all_finite(column), "the family is not finite on both sides of component ", j);
@@ -116,7 +118,7 @@ struct finite_family {
   [[nodiscard]] constexpr auto mean_and_size(const Theta& theta) const {
     using namespace detail;
     using column = dense_column<size_of<Theta>>;
-    const auto p = transitions(theta);
+    const auto p = matrix_at(theta);
     const auto law = stationary_law(p);
     auto f = table<decltype(p)>(theta, p.rows());
     require(all_finite(f), "f has an entry that is not finite");
@@ -128,6 +130,13 @@ struct finite_family {
   }
 
  private:
+  template <class Theta>
+  [[nodiscard]] constexpr auto matrix_at(const Theta& theta) const {
+    using given = std::remove_cvref_t<decltype(transitions(theta))>;
+    static_assert(Matrix<given>, "transitions(theta) must return a dense matrix");
+    return detail::plain_t<given>(transitions(theta));
+  }
+
   template <class P, class Theta>
   [[nodiscard]] constexpr auto table(const Theta& theta, detail::index_t states) const {
     using namespace detail;
@@ -140,25 +149,30 @@ struct finite_family {
     return values;
   }
 
-  /// π(f_θ + (P_θ − I)ρ) with π and ρ held at a nearby point, where it has the derivative of h.
-  template <class Theta, class Solution>
-  [[nodiscard]] constexpr auto first_order_field(const Theta& theta, const Solution& near) const {
+  /// π(Δf + ΔP ρ), the first-order change of h from a point with this P, f and Poisson solution.
+  template <class Theta, class P, class Table, class Solution>
+  [[nodiscard]] constexpr auto field_change(const Theta& theta, const P& p0, const Table& f0,
+                                            const Solution& near) const {
     using namespace detail;
     using column = dense_column<size_of<Theta>>;
-    const auto p = transitions(theta);
-    const auto f = table<decltype(p)>(theta, p.rows());
-    require(p.rows() == near.law.size(), "the number of states must not depend on theta");
-    rounded<column> sum{zeros<column>(f.cols()), zeros<column>(f.cols())};
+    const P p = matrix_at(theta);
+    require(p.rows() == p0.rows() && p.cols() == p0.cols(),
+            "the number of states must not depend on theta");
+    const Table f = table<P>(theta, p.rows());
+    const auto none = zeros<column>(f.cols());
+    rounded_change<column> sum{{none, none}, none};
     for (index_t i = 0; i < f.cols(); ++i) {
+      const auto add = [&](double weight, double now, double before) {
+        if (now == before) return;
+        sum.value[i] += weight * (now - before);
+        sum.gross[i] += math::abs(weight * (now - before));
+        sum.terms[i] += math::abs(weight) * std::max(math::abs(now), math::abs(before));
+      };
       for (index_t y = 0; y < p.rows(); ++y) {
-        double value = near.law[y] * f(y, i), terms = math::abs(value);
+        add(near.law[y], f(y, i), f0(y, i));
         for (index_t x = 0; x < p.rows(); ++x) {
-          const double term = near.law[x] * p(x, y) * (near.rho(y, i) - near.rho(x, i));
-          value += term;
-          terms += math::abs(term);
+          add(near.law[x] * (near.rho(y, i) - near.rho(x, i)), p(x, y), p0(x, y));
         }
-        sum.value[i] += value;
-        sum.terms[i] += terms;
       }
     }
     return sum;

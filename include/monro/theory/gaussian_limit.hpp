@@ -74,7 +74,8 @@ class gaussian_limit {
     detail::require(attracts(), "there is no Gaussian limit, since the root does not attract: an ",
                     "eigenvalue of the Jacobian has the real part ", 0 - decay_.rate);
     detail::require(is_stable(), "the gain is too small for a Gaussian limit: a = ", gain_.a(),
-                    " must exceed ", critical_gain(), " when b = 1; raise a, or take b < 1");
+                    " must exceed ", static_cast<float>(critical_gain()),
+                    " when b = 1; raise a, or take b < 1");
     // What is left at this time is e^−2000 times a power of the time.
     return detail::flow(drift_, noise_, 1000 / (decay_.rate - shift_)).spread;
   }

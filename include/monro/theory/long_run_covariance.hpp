@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 /// The limit of n Cov(mean) from a stored series, with a column for each component, centred.
 namespace monro::detail {
@@ -15,13 +16,21 @@ inline double parzen_bandwidth(const Eigen::Ref<const Eigen::VectorXd>& y) {
   const double squares = y.squaredNorm();
   if (squares == 0) return 0;
   const double noise = 3 / std::sqrt(static_cast<double>(n));
-  double time = 1, curvature = 0;
   // Go on to twice the last lag that stood out, and a little more in case the series oscillates.
+  std::vector<double> correlations{1};
+  double sum_of_squares = 1;  // Bartlett's factor in the variance of a later correlation
   for (index_t lag = 1, last = 0; lag <= std::min(2 * last + (last > 0 ? 2 : 1), n / 4); ++lag) {
-    const double correlation = y.head(n - lag).dot(y.tail(n - lag)) / squares;
-    if (std::abs(correlation) > noise * std::sqrt(std::max(time, 1.0))) last = lag;
-    time += 2 * correlation;
-    curvature += 2 * static_cast<double>(lag * lag) * correlation;
+    const double r = correlations.emplace_back(y.head(n - lag).dot(y.tail(n - lag)) / squares);
+    if (std::abs(r) > noise * std::sqrt(sum_of_squares)) last = lag;
+    sum_of_squares += 2 * r * r;
+  }
+  double time = 1, curvature = 0;
+  const auto end = static_cast<double>(correlations.size());
+  for (double lag = 0; const double r : correlations) {
+    const double weighted = lag == 0 ? 0 : 2 * r * std::min(1.0, 2 * (1 - lag / end));
+    time += weighted;
+    curvature += lag * lag * weighted;
+    ++lag;
   }
   const double ratio = curvature / std::max(time, 0.01);
   return 4 * std::pow(ratio * ratio * static_cast<double>(n), 0.2);

@@ -1,71 +1,14 @@
 #pragma once
 
-#include <monro/core/result.hpp>
 #include <monro/gain/power_gain.hpp>
 #include <monro/math/dense.hpp>
-#include <monro/math/matrix_functions.hpp>
 #include <monro/math/ode.hpp>
 #include <monro/theory/finite_family.hpp>
 #include <monro/theory/gaussian_limit.hpp>
 
-#include <algorithm>
+#include <iterator>
 
 namespace monro {
-
-template <Point Theta>
-struct family_root {
-  Theta theta;  ///< The root if `converged`, and else the last point tried.
-  /// `converged`, or `out_of_budget` if no root was reached from the start.
-  monro::status status;
-};
-
-/// A root of h by Newton's method from `start`, with steps halved until they bring it nearer. It
-/// has `converged` when each component of h is rounding error, or the step is 1e-13 of θ's. The
-/// root need not attract: ask `gaussian_limit`.
-template <class T, class F, PointValue Start>
-constexpr auto find_root(const finite_family<T, F>& family, const Start& start) {
-  using namespace detail;
-  using Theta = plain_t<Start>;
-  using column = dense_column<size_of<Theta>>;
-  family_root<Theta> root{start, status::out_of_budget};
-  const auto field = [&](const column& x) {
-    return family.mean_and_size(shaped_as(root.theta, x));
-  };
-  const auto newton_map = [&](const column& x) {
-    return inverse("the Jacobian", family.jacobian(shaped_as(root.theta, x)));
-  };
-  const auto within = [](const column& x, double share, const column& size) {
-    bool all = true;
-    for (index_t i = 0; i < x.size(); ++i) all &= math::abs(x[i]) <= share * math::abs(size[i]);
-    return all;
-  };
-
-  column x = as_column(root.theta);
-  auto h = field(x);
-  dense<size_of<Theta>> map{};
-  for (int iteration = 0; iteration < 100; ++iteration) {
-    bool found = within(h.value, 1e-15, h.terms);
-    if (!found && !try_evaluate(newton_map, x, map)) break;
-    const column step = found ? h.value : column(product(map, h.value));
-    found = found || within(step, 1e-13, x);
-
-    // The test is on the next step's length, not on |h|, so the units of f do not matter.
-    auto next = h;
-    double share = 1;
-    for (; !found && share > 1e-30; share /= 2) {
-      if (!try_evaluate(field, column(x - share * step), next)) continue;
-      if (euclidean_norm{}(product(map, next.value)) < (1 - share / 4) * euclidean_norm{}(step))
-        break;
-    }
-    const bool stuck = share <= 1e-30;
-    if (found || (stuck && within(h.value, 1e-12, h.terms))) root.status = status::converged;
-    if (found || stuck) break;
-    x = x - share * step;
-    h = next;
-    root.theta = shaped_as(root.theta, x);
-  }
-  return root;
-}
 
 /// θ̄(time) on the mean ODE θ̄′ = h(θ̄) (Younes, equation 41), to about 1e-8. For a whole path, go on
 /// from each point to the next.

@@ -18,7 +18,7 @@ namespace monro::detail {
 template <index_t States>
 class state_elimination {
   using column = dense_column<States>;
-  static constexpr index_t panel = 64;
+  static constexpr index_t panel = 48;
 
  public:
   template <Matrix M>
@@ -76,7 +76,7 @@ class state_elimination {
       a_(x, x) = 0;
     }
     column leaving = row_sums(a_);
-    column stale = 1e-8 * leaving;
+    column stale = 1e-8 * leaving, row = leaving;
     for (index_t k = 0, first = 0; k < n_ - 1; ++k) {
       const index_t best = std::max_element(&leaving[k], leaving.data() + n_) - leaving.data();
       if (leaving[k] < 0.9 * leaving[best]) {  // for less, an exchange is not worth its time
@@ -87,13 +87,15 @@ class state_elimination {
       const range rest{k + 1, n_ - k - 1};
       catch_up({k, 1}, rest, {first, k - first});
       catch_up(rest, {k, 1}, {first, k - first});
-      const double pivot = a_(k, k) = leaving_sum(k, k + 1);
+      double pivot = 0;
+      for (index_t j = k + 1; j < n_; ++j) pivot += row[j] = a_(k, j);
       if (pivot == 0) return false;
-      for (index_t i = k + 1; i < n_; ++i) leaving[i] -= (a_(i, k) /= pivot) * a_(k, i);
-
-      bool cancelled = false;
-      for (index_t i = k + 1; i < n_; ++i) cancelled |= leaving[i] < stale[i];
-      if (!cancelled && k + 1 - first < panel) continue;
+      a_(k, k) = pivot;
+      index_t cancelled = 0;
+      for (index_t i = k + 1; i < n_; ++i) {
+        cancelled += (leaving[i] -= (a_(i, k) /= pivot) * row[i]) < stale[i];
+      }
+      if (cancelled == 0 && k + 1 - first < panel) continue;
       catch_up(rest, rest, {first, k + 1 - first});
       first = k + 1;
       for (index_t i = k + 1; i < n_; ++i) {

@@ -95,26 +95,34 @@ constexpr double trapped_probability(metastable_state trap, const L& leaving, do
   trapped_chain<L> chain{leaving, trap.drift};
   const auto run = run_trapped(chain, theta0, gain, length, 2048);
 
+  if (chain.total > 750) return 0;
+
   // Step n stands for the clock from n + offset to n + offset + 1, and the variable is the time.
   const double start = static_cast<double>(run.steps) + gain.offset();
   const double theta_at_start = run.theta - trap.drift * gain_integral(gain, start, 0.5);
+  const double first_gain = gain_at_clock(gain, start);
   const power_gain rest(gain.a(), gain.b(), start);
   const auto clock = [&](double time) { return start + cost_of_time(rest, 1, time); };
   const auto density = [&](double time) {
-    const double theta = theta_at_start + trap.drift * time;
+    const double u = clock(time), gamma = gain_at_clock(gain, u);
+    // The terms over 24, here and below, turn the midpoint rule's integrals into sums.
+    const double lag = gain.b() * (first_gain / start - gamma / u) / 24;
+    const double theta = theta_at_start + trap.drift * (time - lag);
     double k = length_schedule(length).growth.k0;
     if constexpr (requires { length.kappa(); }) {
       auto kappa = length.kappa();
       k = kappa(theta);
     }
-    return std::max(1.0, math::ceil(k)) * hazard(leaving, theta) / gain_at_clock(gain, clock(time));
+    return std::max(1.0, math::ceil(k)) * hazard(leaving, theta) / gamma;
   };
+  chain.total +=
+      (density(first_gain) * gain_at_clock(gain, start + 1) - density(0) * first_gain) / 24;
 
   const double speed = trap.escape_decay * math::abs(trap.drift);
   const double net_speed = speed - length_schedule(length).growth.rate * math::abs(trap.drift);
   for (double time = 0, left = density(0); chain.total < 750;) {
     const double u = clock(time);
-    const double dt = 0.04 * std::min(1 / speed, u * gain_at_clock(gain, u));
+    const double dt = 0.02 * std::min(1 / speed, u * gain_at_clock(gain, u));
     const double right = density(time + dt);
     chain.total += dt / 6 * (left + 4 * density(time + dt / 2) + right);
     time += dt;
