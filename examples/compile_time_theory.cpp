@@ -64,6 +64,9 @@ static_assert(near(gain.a(), 4) && near(limit.critical_gain(), 2));
 static_assert(!gaussian_limit(jacobian, noise, harmonic_gain(1.9)).is_stable());
 static_assert(near(limit.stationary_covariance()(0, 0), 3));
 static_assert(near(limit.covariance(4)(0, 0), 3 * -math::expm1(-1)));
+static_assert(near(path_covariance(family, 0.0, 1, gain).covariance(0, 0), 3 * -math::expm1(-0.25),
+                   1e-8));
+static_assert(best_block_length(jacobian, noise, power_gain(1, 0.7), 1000, noise).k0 > 1);
 static_assert(near(averaged_covariance(jacobian, noise)(0, 0), 12));
 static_assert(near(time_of_cost(harmonic_gain(2, 100), 4, 400), 2 * math::log(2)));
 static_assert(near(a_priori_distance({.bound = 0.5}, time_of_steps(gain, 2)), 3));
@@ -81,6 +84,7 @@ static_assert(check_theorem_1(model, gain, fixed_length{1}) == violation::kappa_
 static_assert(!escapes_surely(trap, gain, fixed_length{1}));
 static_assert(near(trapped_probability(trap, leaving, 0.0, gain, fixed_length{1}, 1000), 0.57888,
                    1e-5));
+static_assert(near(trapped_probability(trap, leaving, 0.0, gain, fixed_length{1}), 0.5786989235));
 
 constexpr adaptive_length cure(exponential_kappa({.rate = 2.5}), relaxing_rule{});
 static_assert(sufficient_rate(model) == 2 && escapes_surely(trap, gain, cure));

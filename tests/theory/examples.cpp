@@ -59,10 +59,10 @@ TEST_CASE("the short theory examples reach their known answers", "[theory]") {
   const test::workspace folder;
   CHECK(folder.run("compile_time_theory").code == 0);
   const std::string out = folder.run("score_function").out;
-  // These margins are 4.5 standard deviations over seeds.
-  CHECK_THAT(numbers_after(out, "maximiser").at(0), test::within(1, 0.012));
-  CHECK_THAT(numbers_after(out, "scale").at(0), test::within(8, 0.08));
-  CHECK_THAT(numbers_after(out, "shape").at(0), test::within(1.5, 0.015));
+  // The standard deviations were measured over 40 seeds.
+  CHECK_THAT(numbers_after(out, "maximiser").at(0), test::within(1, test::sigmas * 0.0022));
+  CHECK_THAT(numbers_after(out, "scale").at(0), test::within(8, test::sigmas * 0.017));
+  CHECK_THAT(numbers_after(out, "shape").at(0), test::within(1.5, test::sigmas * 0.004));
 }
 
 TEST_CASE("analyse_chain reports the closed forms of a two-state chain", "[theory]") {

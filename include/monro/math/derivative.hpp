@@ -68,10 +68,9 @@ constexpr auto derivative(Change change, double x) {
         best_error[i] = error;
         best[i] = row[m][i];
       }
-      if (best_error[i] <= 1e-13 * math::abs(best[i]) ||
-          (math::is_finite(rounding) && best_error[i] <= 2 * rounding)) {
-        best_error[i] = 0;  // settled
-      }
+      if (best_error[i] == math::infinity || !math::is_finite(rounding)) continue;
+      const bool settled = best_error[i] <= std::max(1e-13 * math::abs(best[i]), 2 * rounding);
+      if (settled) best_error[i] = 0;
     }
     if (max_norm{}(best_error) == 0) break;
     above = row;

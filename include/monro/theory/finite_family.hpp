@@ -32,7 +32,7 @@ inline constexpr index_t size_of = std::floating_point<Theta> ? 1 : rows_of<Thet
 template <class Theta>
 constexpr auto as_column(const Theta& theta) {
   auto column = zeros<dense_column<size_of<Theta>>>(std::ssize(coefficients(theta)));
-  std::ranges::copy(coefficients(theta), column.data());
+  for (index_t i = 0; const double value : coefficients(theta)) column[i++] = value;
   return column;
 }
 

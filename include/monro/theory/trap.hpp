@@ -84,7 +84,7 @@ constexpr double trapped_probability(metastable_state trap, const L& leaving, do
 }
 
 /// The probability of staying for ever, which is a lower bound on that of divergence. The first
-/// 2048 steps are exact and the rest is an integral: the relative error is about 1e-9 with a fixed
+/// 1024 steps are exact and the rest is an integral: the relative error is about 1e-9 with a fixed
 /// k, and 1e-3 with a κ, whose rounding the integral follows only roughly.
 template <LeavingChance L, AveragingLength<double> Length>
 requires std::convertible_to<Length, length_schedule>
@@ -93,7 +93,7 @@ constexpr double trapped_probability(metastable_state trap, const L& leaving, do
   using namespace detail;
   if (escapes_surely(trap, gain, length)) return 0;
   trapped_chain<L> chain{leaving, trap.drift};
-  const auto run = run_trapped(chain, theta0, gain, length, 2048);
+  const auto run = run_trapped(chain, theta0, gain, length, 1024);
 
   if (chain.total > 750) return 0;
 
@@ -122,11 +122,13 @@ constexpr double trapped_probability(metastable_state trap, const L& leaving, do
   const double net_speed = speed - length_schedule(length).growth.rate * math::abs(trap.drift);
   for (double time = 0, left = density(0); chain.total < 750;) {
     const double u = clock(time);
-    const double dt = 0.02 * std::min(1 / speed, u * gain_at_clock(gain, u));
+    const double scale = std::min(1 / speed, u * gain_at_clock(gain, u));
+    // Simpson's error goes as dt⁴ times the density, so the steps lengthen as that fades.
+    const double dt = 0.02 * scale / math::sqrt(math::sqrt(std::clamp(left * scale, 1e-6, 1.0)));
     const double right = density(time + dt);
     chain.total += dt / 6 * (left + 4 * density(time + dt / 2) + right);
     time += dt;
-    if (right <= left && right <= 1e-16 * net_speed) break;
+    if (right <= left && right <= 1e-14 * net_speed) break;
     // Far out the density of a/n is a plain exponential, which may fall too slowly to follow.
     if (gain.b() == 1 && speed * (theta_at_start / trap.drift + time) > 100) {
       chain.total += right / (net_speed - 1 / gain.a());
