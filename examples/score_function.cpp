@@ -1,6 +1,7 @@
 // The two fields of Younes's section 2, each on a problem whose answer is known.
 #include <monro/driver.hpp>
-#include <monro/math/simd.hpp>
+#include <monro/math/simd.hpp>  // before Eigen, for its guard round the intrinsics' header
+#include <support/program.hpp>
 
 #include <Eigen/Core>
 
@@ -79,7 +80,10 @@ void fit_gibbs_model() {
 
 }  // namespace
 
-int main() {
-  maximise_expectation();
-  fit_gibbs_model();
+int main(int argc, char** argv) {
+  return support::run_program(argc, argv, "Maximises an expectation and a likelihood.", {}, [] {
+    maximise_expectation();
+    fit_gibbs_model();
+    return 0;
+  });
 }

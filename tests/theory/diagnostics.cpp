@@ -155,9 +155,9 @@ TEST_CASE("R-hat has its closed form, and exposes stuck and drifting replicas", 
   // The halves have the means 0.5, 2.5, 4.5 and 6.5 and the variance 0.5.
   CHECK_THAT(r_hat(std::array{counting(0), counting(4)})[0],
              test::within(std::sqrt(0.5 + 40. / 3), 1e-14));
-  std::vector<batch_means> replicas;
+  std::vector<batch_means> replicas(4);
   for (int i = 0; i < 4; ++i)
-    replicas.push_back(series_of(20'000, autoregression{0.5, generator(19, i)}));
+    replicas[i] = series_of(20'000, autoregression{0.5, generator(19, i)});
   CHECK_THAT(r_hat(replicas)[0], test::within(1, 3e-4 / 2 * test::chi_squared_limit(7) / 7));
   replicas[0] =
       series_of(20'000, [x = autoregression{0.5, generator(20)}]() mutable { return x() + 0.5; });
