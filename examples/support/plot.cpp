@@ -48,7 +48,7 @@ void draw(std::ostream& script, const panel& shown) {
 }  // namespace
 
 void plot(const std::string& file, const std::vector<panel>& panels) {
-  const std::size_t columns = std::clamp<std::size_t>(panels.size(), 1, 3);
+  const std::size_t columns = panels.size() == 4 ? 2 : std::clamp<std::size_t>(panels.size(), 1, 3);
   const std::size_t rows = (panels.size() + columns - 1) / columns;
   std::ostringstream script;
   // The path is absolute because gnuplot runs a name that starts with '|' as a command.

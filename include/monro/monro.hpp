@@ -8,3 +8,4 @@
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
 #include <monro/noise/correlated_normal.hpp>
+#include <monro/theory.hpp>
