@@ -1,5 +1,4 @@
 #include <reference/harness.hpp>
-#include <reference/uncovered_kinds.hpp>
 #include <support/files.hpp>
 
 #include <cstdlib>
@@ -19,7 +18,7 @@ TEST_CASE("every reference case is met within its tolerance", "[reference]") {
     const auto checker = reference::checkers().find(kind);
     if (checker != reference::checkers().end()) {
       CHECK_NOTHROW(checker->second({each.at("inputs"), each.at("outputs"), each.at("tol")}));
-    } else if (!reference::uncovered_kinds.contains(kind)) {
+    } else {
       FAIL_CHECK("no checker knows this kind");
     }
   }
