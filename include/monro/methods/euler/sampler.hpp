@@ -1,0 +1,152 @@
+#pragma once
+
+#include <monro/core/concepts.hpp>
+#include <monro/math/require.hpp>
+#include <monro/methods/euler/block.hpp>
+#include <monro/methods/euler/moments.hpp>
+#include <monro/methods/euler/payoff.hpp>
+#include <monro/methods/euler/result.hpp>
+#include <monro/theory/bounds/euler_bound.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace monro::detail {
+
+/// Paths, or pairs of paths, to simulate.
+struct euler_job {
+  std::uint64_t steps;
+  std::uint64_t count;
+  pairing pairs;
+};
+
+struct payoff_tally {
+  moments first;   ///< Of the paths themselves.
+  moments second;  ///< Of their partners on the fine grid.
+  moments
+      combined;  ///< Of each antithetic pair's mean, each coupled pair's difference, or `first`.
+};
+
+struct job_tally {
+  std::vector<payoff_tally> payoffs;
+  std::optional<euler_failure> failure = std::nullopt;
+};
+
+/// What the estimators need to know of a payoff besides its values.
+struct payoff_facts {
+  double weak_order = 1;
+  std::function<euler_bound(std::uint64_t steps)> bound = nullptr;
+};
+
+/// A model and its payoffs with their types hidden, so that the estimators are compiled once.
+struct euler_sampler {
+  /// Each call goes on to fresh streams.
+  std::function<job_tally(const euler_job&)> run;
+  std::vector<payoff_facts> payoffs;
+  bool symmetric_noise;
+};
+
+template <class Real>
+void add_block(payoff_tally& tally, pairing pairs, std::span<const Real> a,
+               std::span<const Real> b) {
+  const auto of = [&](auto value) { return moments::of(a.size(), value); };
+  tally.first += of([&](std::size_t i) { return double{a[i]}; });
+  if (pairs == pairing::none) {
+    tally.combined = tally.first;
+  } else if (pairs == pairing::antithetic) {
+    tally.combined += of([&](std::size_t i) { return 0.5 * a[i] + 0.5 * b[i]; });
+  } else {
+    tally.second += of([&](std::size_t i) { return double{b[i]}; });
+    tally.combined += of([&](std::size_t i) { return double{a[i]} - b[i]; });
+  }
+}
+
+inline job_tally merge_in_order(std::vector<job_tally>& parts) {
+  job_tally& total = parts[0];
+  for (std::size_t part = 1; part < parts.size() && !total.failure; ++part) {
+    total.failure = parts[part].failure;
+    for (std::size_t i = 0; i < parts[part].payoffs.size(); ++i) {
+      total.payoffs[i].first += parts[part].payoffs[i].first;
+      total.payoffs[i].second += parts[part].payoffs[i].second;
+      total.payoffs[i].combined += parts[part].payoffs[i].combined;
+    }
+  }
+  return std::move(total);
+}
+
+/// Splits the job's blocks into parts that depend on the job alone, so that neither the bits nor
+/// the memory depend on the threads. A part ends at its first failure.
+template <Sde Model, class Payoffs, Executor E>
+job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& job,
+                  std::uint64_t seed, std::uint64_t& next_block, const E& executor) {
+  constexpr std::uint64_t most_parts = 256;
+  constexpr double work_of_a_part = 2e4;  // in draws, to outweigh waking a thread
+  const std::uint64_t width = block_paths(model);
+  const std::uint64_t blocks = (job.count + width - 1) / width;
+  const std::uint64_t first_block = std::exchange(next_block, next_block + blocks);
+  const double work = static_cast<double>(job.count) * static_cast<double>(job.steps) *
+                      static_cast<double>(model.dimension());
+  std::vector<job_tally> parts(static_cast<std::size_t>(
+      std::clamp(work / work_of_a_part, 1.0, static_cast<double>(std::min(blocks, most_parts)))));
+
+  executor(parts.size(), [&](std::size_t part) {
+    block_simulator simulator(model, payoffs, job.steps, job.pairs);
+    job_tally tally{std::vector<payoff_tally>(payoff_count(payoffs))};
+    const std::uint64_t end = (part + 1) * blocks / parts.size();
+    for (std::uint64_t block = part * blocks / parts.size(); block < end; ++block) {
+      tally.failure =
+          simulator.run(seed, first_block + block, std::min(width, job.count - block * width));
+      if (tally.failure) {
+        tally.failure->path += block * width;
+        break;
+      }
+      for (std::size_t i = 0; i < tally.payoffs.size(); ++i) {
+        add_block(tally.payoffs[i], job.pairs, simulator.values(0, i),
+                  simulator.values(job.pairs == pairing::none ? 0 : 1, i));
+      }
+    }
+    parts[part] = std::move(tally);
+  });
+  return merge_in_order(parts);
+}
+
+template <Sde Model, class P>
+payoff_facts facts_of(const Model& model, const P& payoff) {
+  constexpr bool path_dependent =
+      PathFunctional<std::remove_cvref_t<decltype(plain_payoff(payoff))>>;
+  payoff_facts facts;
+  if constexpr (path_dependent) {
+    facts.weak_order = plain_payoff(payoff).weak_order;
+    require_positive("a payoff's weak order", facts.weak_order);
+  }
+  if constexpr (requires { payoff.constants; }) {
+    facts.bound = [&model, &payoff](std::uint64_t steps) {
+      return euler_bound(payoff.constants,
+                         {model.horizon(), steps, model.noise_dimension(), path_dependent},
+                         model.noise());
+    };
+    facts.bound(1);  // refuses a noise without a constant before any path is run
+  }
+  return facts;
+}
+
+/// The sampler refers to the model, the payoffs and the executor.
+template <Sde Model, class Payoffs, Executor E>
+euler_sampler make_sampler(const Model& model, const Payoffs& payoffs, std::uint64_t seed,
+                           const E& executor) {
+  std::vector<payoff_facts> facts(payoff_count(payoffs));
+  for_each_payoff(payoffs,
+                  [&](const auto& payoff, std::size_t i) { facts[i] = facts_of(model, payoff); });
+  auto run = [&, seed, next_block = std::uint64_t{0}](const euler_job& job) mutable {
+    return run_job(model, payoffs, job, seed, next_block, executor);
+  };
+  return {run, std::move(facts), is_symmetric(model.noise())};
+}
+
+}  // namespace monro::detail
