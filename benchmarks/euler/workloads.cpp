@@ -1,7 +1,8 @@
 // Euler Monte Carlo with T = 1 and 100 steps. Items are path-steps and `check` is the estimate.
 // Each workload has a `_baseline`: the loop that one would write by hand, on the library's own
 // scalar ziggurat.
-#include <monro/methods/euler/monte_carlo.hpp>
+#include <monro/driver.hpp>
+#include <monro/euler.hpp>
 
 #include <benchmark/benchmark.h>
 
@@ -162,6 +163,19 @@ void add_loop(const char* name, std::uint64_t paths = 1 << 14) {
   });
 }
 
+// The mean of the payoff as a root, with k paths a step.
+void add_driver(const char* name, auto chain, std::uint64_t k) {
+  constexpr std::uint64_t paths = 1 << 14;
+  benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
+    measure(state, paths, [&] {
+      auto fresh = chain;
+      return averaged_robbins_monro(0.0, fresh, harmonic_gain(1), fixed_length{k},
+                                    {.steps = paths / k})
+          .theta;
+    });
+  });
+}
+
 template <class Workload>
 void add_workload(const std::string& name) {
   add(name.c_str(), Workload::model(), Workload::payoff);
@@ -183,6 +197,10 @@ void add_ring(const std::string& name) {
   add("euler/ou_100_paths", ou::model(), ou::payoff, 100);
   add("euler/ou_maximum", ou::model(), running_maximum());
   add("euler/ou_rademacher", ou::model(rademacher{}), ou::payoff);
+  const auto gap = [](double theta, double x) { return x - theta; };
+  const auto model_of = [](double) { return ou::model(); };
+  add_driver("euler/ou_chain", euler_chain(gap, model_of, ou::payoff, {.steps = steps}), 256);
+  add_driver("euler/ou_noise", markov_chain(gap, iid(euler_noise(ou::model(), steps)), 0.0), 1);
   add_workload<sine>("euler/sine");
   add_workload<heston>("euler/heston");
   add_ring<10>("euler/d10");

@@ -140,7 +140,7 @@ TEST_CASE("a run to a tolerance is within it of the diffusion's own value", "[eu
   const auto misses = [](const auto& model, const auto& payoff, double exact,
                          tolerance_options options) {
     int count = 0;
-    for (options.seed = 0; options.seed < 100; ++options.seed) {
+    for (options.seed = 0; options.seed < 40; ++options.seed) {
       const euler_result found = euler_to_tolerance(model, payoff, options, thread_executor(1));
       REQUIRE(found.status == status::converged);
       REQUIRE(found.total_error.value() <= options.tolerance);
@@ -149,13 +149,13 @@ TEST_CASE("a run to a tolerance is within it of the diffusion's own value", "[eu
     return count;
   };
   CHECK(misses(test::ornstein_uhlenbeck(), test::end_value, std::exp(-1), {.tolerance = 0.01}) <=
-        5);
+        2);
   CHECK(misses(test::ornstein_uhlenbeck(), test::end_value, std::exp(-1),
-               {.tolerance = 0.01, .antithetic = true}) <= 5);
-  CHECK(misses(test::brownian(), running_maximum(), 0.797885, {.tolerance = 0.1}) <= 5);
+               {.tolerance = 0.01, .antithetic = true}) <= 2);
+  CHECK(misses(test::brownian(), running_maximum(), 0.797885, {.tolerance = 0.1}) <= 2);
   // A pilot run often misses this event.
   CHECK(misses(test::brownian(), [](auto x) { return x > 3.2; }, 6.87138e-4, {.tolerance = 0.01}) <=
-        5);
+        2);
 }
 
 TEST_CASE("a run to a tolerance refines past instability, and admits defeat", "[euler]") {

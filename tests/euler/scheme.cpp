@@ -218,6 +218,12 @@ TEST_CASE("the bias of a running maximum is extrapolated at order one half", "[e
              test::within(std::sqrt(2 / std::numbers::pi), test::sigmas * bias.extrapolated_error));
 }
 
+TEST_CASE("grids that always agree do not give a bias with no error", "[euler]") {
+  const auto found = euler_monte_carlo(test::brownian(), [](auto x) { return x > 0; }, {4, 1000});
+  CHECK(found.bias.value().estimate == 0);
+  CHECK(found.bias->standard_error == 2.0 / 256);
+}
+
 TEST_CASE("antithetic paths cancel the odd part of a payoff", "[euler]") {
   const auto found = euler_monte_carlo(test::ornstein_uhlenbeck(),
                                        std::tuple{test::end_value, test::squared_value},

@@ -16,11 +16,11 @@ namespace monro::detail {
 
 using euler_results = std::vector<euler_result>;
 
-inline constexpr std::uint64_t most_steps = std::uint64_t{1} << 32;
+inline constexpr std::uint64_t most_scheme_steps = std::uint64_t{1} << 32;
 inline constexpr std::uint64_t most_paths = std::uint64_t{1} << 52;
 
 inline void require_steps(std::uint64_t steps) {
-  require(steps >= 1 && steps <= most_steps, "steps must be from 1 to 2^32, not ", steps);
+  require(steps >= 1 && steps <= most_scheme_steps, "steps must be from 1 to 2^32, not ", steps);
 }
 
 inline void require_level(double delta) {
@@ -75,10 +75,14 @@ inline euler_results summarise(const euler_sampler& sampler, const euler_job& jo
 inline void add_bias(euler_results& results, const euler_sampler& sampler,
                      const job_tally& coupled) {
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const moments& difference = coupled.payoffs[i].combined;
+    const auto& [coarse, fine, difference] = coupled.payoffs[i];
     const double factor = bias_per_difference(sampler.payoffs[i]);
     const double bias = factor * difference.mean;
-    const double error = factor * difference.standard_error();
+    // Where the grids always agreed, as they may on a digital payoff, the error is that of one pair
+    // that does not.
+    const double error =
+        factor * (difference.varies() ? difference.standard_error()
+                                      : (coarse.high - coarse.low) / difference.count);
     results[i].bias = {bias, error, results[i].estimate - bias,
                        std::hypot(results[i].standard_error, error),
                        static_cast<std::uint64_t>(difference.count)};

@@ -83,7 +83,7 @@ class tolerance_search {
 
   // The guaranteed intervals of all the attempts hold together, as Σ 1/(k(k + 1)) = 1.
   bool simulate(const euler_job& job, double attempt) {
-    if (cost(job) > left_ || job.steps > most_steps) return false;
+    if (cost(job) > left_ || job.steps > most_scheme_steps) return false;
     left_ -= cost(job);
     job_ = job;
     tally_ = sampler_.run(job);
