@@ -38,6 +38,7 @@ class block_generator {
     if constexpr (simd::batch<Real>::size >= 4) {
       box_muller(out);
     } else {
+      require_granules(out.size());
       generator rng = scalar_;
       for (Real& value : out) value = static_cast<Real>(standard_normal(rng));
       scalar_ = rng;
@@ -79,11 +80,15 @@ class block_generator {
     return {lane_generator(seed, first + group * lanes)...};
   }
 
+  static void require_granules(std::size_t size) {
+    detail::require(size % granule == 0, "a block generator fills a multiple of ", granule,
+                    " values, not ", size);
+  }
+
   // One group of lanes at a time, so that its state stays in registers.
   template <std::size_t stride, class Real, class Draw>
   [[gnu::flatten]] void fill(std::span<Real> out, Draw draw) {
-    detail::require(out.size() % granule == 0, "a block generator fills a multiple of ", granule,
-                    " values, not ", out.size());
+    require_granules(out.size());
     for (std::size_t group = 0; group < groups_.size(); ++group) {
       lane_generator rng = groups_[group];
       for (std::size_t i = group * simd::batch<Real>::size; i < out.size(); i += stride) {

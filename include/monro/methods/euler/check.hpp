@@ -83,7 +83,8 @@ class sde_probe {
         v[i / d_] += sigma[i] / norm * (image[i % d_] / norm);
       }
     }
-    return all_finite(sigma) ? norm : math::infinity;
+    if (!all_finite(sigma)) return math::infinity;
+    return norm;
   }
 
  private:
