@@ -2,10 +2,13 @@
 
 // The whole library.
 
+#include <monro/bounds.hpp>
 #include <monro/driver.hpp>
+#include <monro/euler.hpp>
 #include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
 #include <monro/noise/correlated_normal.hpp>
 #include <monro/theory.hpp>
+#include <monro/theory/bounds/finite_chain.hpp>
