@@ -14,7 +14,7 @@ using namespace monro;
 
 // Arguments and values, both computed at compile time.
 template <class Argument, class Function>
-consteval auto folded(Argument argument, Function function) {
+constexpr auto folded(Argument argument, Function function) {
   generator rng(1);
   std::array<std::array<double, 2>, 300> table{};
   for (auto& [x, y] : table) y = function(x = argument(rng.uniform()));
@@ -30,16 +30,24 @@ TEST_CASE("compile-time functions agree with the standard library", "[math]") {
   const auto check = [](const auto& table, double (*exact)(double), double tolerance) {
     for (const auto& [x, y] : table) REQUIRE_THAT(y, test::within_relative(exact(x), tolerance));
   };
-  check(folded(any_size, math::sqrt), std::sqrt, 1e-15);
-  check(folded(any_size, math::log), std::log, 1e-15);
-  check(folded([](double u) { return 0.5 + u; }, math::log), std::log, 1e-15);
-  check(folded([](double u) { return 1416 * u - 707; }, math::exp), std::exp, 1e-15);
-  check(folded(near_zero, math::expm1), std::expm1, 1e-15);
-  check(folded(near_zero, math::log1p), std::log1p, 1e-15);
-  check(folded([](double u) { return 99 * u - 50; }, math::ceil), std::ceil, 0);
+  constexpr auto roots = folded(any_size, math::sqrt);
+  constexpr auto logs = folded(any_size, math::log);
+  constexpr auto small_logs = folded([](double u) { return 0.5 + u; }, math::log);
+  constexpr auto exps = folded([](double u) { return 1416 * u - 707; }, math::exp);
+  constexpr auto expm1s = folded(near_zero, math::expm1);
+  constexpr auto log1ps = folded(near_zero, math::log1p);
+  constexpr auto ceilings = folded([](double u) { return 99 * u - 50; }, math::ceil);
+  constexpr auto powers =
+      folded([](double u) { return 1e6 * u; }, [](double x) { return math::pow(x, -0.6); });
+  check(roots, std::sqrt, 1e-15);
+  check(logs, std::log, 1e-15);
+  check(small_logs, std::log, 1e-15);
+  check(exps, std::exp, 1e-15);
+  check(expm1s, std::expm1, 1e-15);
+  check(log1ps, std::log1p, 1e-15);
+  check(ceilings, std::ceil, 0);
   check(
-      folded([](double u) { return 1e6 * u; }, [](double x) { return math::pow(x, -0.6); }),
-      [](double x) { return std::pow(x, -0.6); }, 1e-14);
+      powers, [](double x) { return std::pow(x, -0.6); }, 1e-14);
   STATIC_REQUIRE(math::exp(710) == math::infinity);
   STATIC_REQUIRE(math::exp(-math::infinity) == 0);
   STATIC_REQUIRE(math::log(0) == -math::infinity);

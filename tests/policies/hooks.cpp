@@ -43,7 +43,7 @@ TEST_CASE("a float average does not stall", "[policies]") {
 
 TEST_CASE("a root outside the box gives the bound, and says that it is active", "[policies]") {
   const auto toward = [](double root) { return [=](double theta) { return root - theta; }; };
-  const auto held = noiseless(0.0, toward(2), 0.5, 100, box_projection(0.0, 1.0));
+  const auto held = noiseless(0.0, toward(2), 0.5, 100, box_projection(0, 1));
   CHECK(held.theta == 1);
   CHECK(held.bound_active());
   const auto free = noiseless(-5.0, toward(0.7), 1.9, 400, box_projection(0.0, 1.0));

@@ -83,9 +83,10 @@ TEST_CASE("Metropolis kernels sample their densities", "[policies]") {
 
 TEST_CASE("a density that is NaN ends the run, and is not taken for a rejection", "[policies]") {
   const auto run_with = [](auto kernel) {
-    return averaged_robbins_monro(0.0,
-                                  markov_chain([](double, double x) { return x; }, kernel, 1.0),
-                                  harmonic_gain(1), fixed_length{5}, {.steps = 1000})
+    return averaged_robbins_monro(
+               0.0,
+               markov_chain([](double theta, double x) { return 0.9 - (x <= theta); }, kernel, 1.0),
+               harmonic_gain(1), fixed_length{5}, {.steps = 1000})
         .status;
   };
   CHECK(run_with(random_walk_metropolis([](double, double x) { return std::log(x) - x; }, 2)) ==

@@ -38,20 +38,16 @@ class markov_chain {
                   "f(theta, x, sum), taking sum by non-const reference");
     if constexpr (Kernel<K, Theta, State> && Field<F, Theta, State>) {
       prepare(theta);
-      if (k == 1) return sum(theta, 1, drift);
-      if constexpr (std::same_as<scalar_t<Theta>, float>) {
-        if (k > float_run) return average_in_runs(theta, k, drift);
-      }
-      sum(theta, k, drift);
-      drift *= static_cast<scalar_t<Theta>>(1 / static_cast<double>(k));
+      mean(theta, k, drift);
+      if (detail::has_failed<K>(x_)) drift *= static_cast<scalar_t<Theta>>(math::not_a_number);
     }
   }
 
   /// One move, and f at the new state as the field returns it: `average` for k = 1, unstored.
   template <Parameter Theta>
   requires Kernel<K, Theta, State> && Field<F, Theta, State> &&
-      (!AddingField<F, Theta, State>)MONRO_INLINE constexpr decltype(auto)
-          draw(const Theta& theta) {
+      (!AddingField<F, Theta, State> &&
+       !detail::MarksFailure<K>)MONRO_INLINE constexpr decltype(auto) draw(const Theta& theta) {
     prepare(theta);
     decltype(auto) value = field_(theta, move(theta));
     shaped_like(theta, value);
@@ -87,6 +83,16 @@ class markov_chain {
   template <class Theta>
   MONRO_INLINE constexpr void prepare(const Theta& theta) {
     if constexpr (requires { kernel_.prepare(theta); }) kernel_.prepare(theta);
+  }
+
+  template <class Theta>
+  MONRO_INLINE constexpr void mean(const Theta& theta, std::uint64_t k, Theta& drift) {
+    if (k == 1) return sum(theta, 1, drift);
+    if constexpr (std::same_as<scalar_t<Theta>, float>) {
+      if (k > float_run) return average_in_runs(theta, k, drift);
+    }
+    sum(theta, k, drift);
+    drift *= static_cast<scalar_t<Theta>>(1 / static_cast<double>(k));
   }
 
   // A float sum of many terms drops the later ones, so short runs of them are added in double.

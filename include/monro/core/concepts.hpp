@@ -100,6 +100,22 @@ concept Executor = std::invocable<const E&, std::size_t, void (*)(std::size_t)>;
 
 namespace detail {
 
+/// A kernel with `nan_means_failure` marks x with NaN when its own arithmetic fails. A field such
+/// as an indicator would hide that, so the chain looks for itself.
+template <class K>
+concept MarksFailure = requires {
+  requires K::nan_means_failure;
+};
+
+template <class K, class State>
+MONRO_INLINE constexpr bool has_failed(const State& x) {
+  if constexpr (MarksFailure<K> && Coefficients<State>) {
+    return !all_finite(x);
+  } else {
+    return false;
+  }
+}
+
 template <class T>
 struct plain {
   using type = T;

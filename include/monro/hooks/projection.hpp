@@ -63,6 +63,10 @@ class box_projection {
 template <ParameterValue Low, ParameterValue High>
 box_projection(Low, High) -> box_projection<detail::plain_t<Low>>;
 
+template <class Low, class High>
+requires(std::integral<Low> || std::integral<High>) box_projection(Low, High)
+->box_projection<double>;
+
 /// Keeps θ within a Euclidean ball, by default about the origin.
 template <Parameter Centre = double>
 class ball_projection {

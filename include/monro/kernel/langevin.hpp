@@ -21,6 +21,8 @@ namespace monro {
 template <std::move_constructible LogDensity>
 class metropolis_langevin {
  public:
+  static constexpr bool nan_means_failure = true;
+
   metropolis_langevin(LogDensity log_density, double scale)
       : log_density_(std::move(log_density)), scale_(scale) {
     detail::require_positive("the proposal's scale", scale);

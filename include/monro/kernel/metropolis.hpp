@@ -55,6 +55,8 @@ MONRO_INLINE constexpr void spoil_if_nan(double log_density, State& x) {
 template <std::move_constructible LogDensity>
 class random_walk_metropolis {
  public:
+  static constexpr bool nan_means_failure = true;
+
   constexpr random_walk_metropolis(LogDensity log_density, double scale)
       : log_density_(std::move(log_density)), scale_(scale) {
     detail::require_positive("the proposal's scale", scale);
