@@ -52,29 +52,15 @@ class enumerated_hidden_field {
   std::map<std::vector<double>, double> colourings_;
 };
 
-template <class Function>
-VectorXd slope_of(Function function, const VectorXd& theta) {
-  VectorXd slope = theta;
-  for (Eigen::Index j = 0; j < theta.size(); ++j) {
-    const VectorXd nudge = 1e-4 * VectorXd::Unit(theta.size(), j);
-    slope[j] = (function(theta + nudge) - function(theta - nudge)) / 2e-4;
-  }
-  return slope;
-}
-
-// Newton's method with numerical derivatives, from a start near the maximum.
-template <class Function>
-exact_fit maximum_of(const Function& function, VectorXd theta) {
-  Eigen::MatrixXd information(theta.size(), theta.size());
-  for (int iteration = 0; iteration < 60; ++iteration) {
-    for (Eigen::Index j = 0; j < theta.size(); ++j) {
-      information.col(j) =
-          -slope_of([&](const VectorXd& at) { return slope_of(function, at)[j]; }, theta);
-    }
-    theta += 0.3 * detail::whitening(information).solve(slope_of(function, theta));
-  }
-  REQUIRE(slope_of(function, theta).norm() < 1e-5);
-  return {theta, detail::whitening(information).inverse().diagonal().cwiseSqrt()};
+// 40 coins with this many heads, and 60 more unseen. The state is the heads among all.
+auto partly_seen_coins(int heads) {
+  const auto toss = [](int coins, int known) {
+    return [=](const VectorXd& theta, int& x, generator& rng) {
+      const double p = 1 / (1 + std::exp(-theta[0]));
+      x = known + static_cast<int>(detail::lattice::binomial(coins, p, rng));
+    };
+  };
+  return exponential_family([](int x) { return x; }, toss(100, 0), heads, toss(60, heads));
 }
 
 }  // namespace
@@ -152,21 +138,8 @@ TEST_CASE("a restoration gives each site its likeliest colour", "[methods]") {
 }
 
 TEST_CASE("missing coins leave the fit of those that were seen", "[methods]") {
-  // 10 heads in 40 coins, and 60 more unseen. x holds the heads among each.
-  const auto heads = [](const VectorXd& theta, int coins, generator& rng) {
-    int count = 0;
-    for (int i = 0; i < coins; ++i) count += rng.uniform() * (1 + std::exp(-theta[0])) < 1;
-    return count;
-  };
-  using pair = std::array<int, 2>;
-  const exponential_family model(
-      [](const pair& x) { return x[0] + x[1]; },
-      [=](const VectorXd& theta, pair& x, generator& rng) {
-        x = {heads(theta, 40, rng), heads(theta, 60, rng)};
-      },
-      pair{10, 0},
-      [=](const VectorXd& theta, pair& x, generator& rng) { x[1] = heads(theta, 60, rng); });
-  check_promise(model, {vector_of({std::log(1.0 / 3)}), vector_of({1 / std::sqrt(7.5)})}, 10);
+  check_promise(partly_seen_coins(10),
+                {vector_of({std::log(1.0 / 3)}), vector_of({1 / std::sqrt(7.5)})}, 10);
 }
 
 TEST_CASE("a ridge gives extreme data its penalised maximum", "[methods]") {
@@ -197,4 +170,11 @@ TEST_CASE("the log-likelihood matches a transfer recursion, within its stated er
       log_likelihood(lattice_field(data), theta, {.error = 1e-4, .max_sweeps = 100'000});
   CHECK(poor.status != status::converged);
   CHECK(poor.sweeps <= 100'000);
+}
+
+TEST_CASE("a hidden model whose maximum is at infinity does not converge", "[methods]") {
+  const std::uint64_t seed = GENERATE(range(0, 4));
+  CHECK(maximum_likelihood(partly_seen_coins(0),
+                           {.tolerance = 0.2, .seed = seed, .threads = 1, .max_sweeps = 1'000'000})
+            .status != status::converged);
 }

@@ -51,6 +51,18 @@ TEST_CASE("lattice fits match the enumerated maximum", "[methods]") {
   check_promise(lattice_field(row), enumerated_fit(row, {.colours = 2}), 20, vector_of({-3, 4}));
 }
 
+TEST_CASE("an ordered grid is fitted although its other phase is too rare to sample", "[methods]") {
+  const int columns = GENERATE(12, 40);
+  grid data(8, columns);
+  data(3, 4) = data(3, 5) = data(4, 4) = data(4, 5) = 1;
+  const VectorXd observed = lattice_statistics(data, {.colours = 2});
+  const auto exact = [&](const VectorXd& theta) {
+    const double offset = 8 * columns * theta[0] + (15 * columns - 8) * theta[1];
+    return theta.dot(observed) + offset - log_partition(8, columns, 2 * theta);
+  };
+  check_promise(lattice_field(data), maximum_of(exact, vector_of({-0.03, 0.65})), 6);
+}
+
 TEST_CASE("data on the edge of the hull has no finite estimate", "[methods]") {
   const std::uint64_t seed = GENERATE(range(0, 5));
   const auto escape = [&](const grid& data, lattice_options options, const VectorXd& start = {}) {
@@ -199,5 +211,5 @@ TEST_CASE("real and simulated grids give their exact maxima from any start", "[d
   check_file("sim_potts3_9x278.txt", false, {vector_of({0.806427794}), vector_of({0.0205790})}, 20,
              5);
   check_file("sim_ising_b044_14x179.txt", true,
-             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 5, 2);
+             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 20, 3);
 }

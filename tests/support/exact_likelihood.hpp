@@ -46,6 +46,31 @@ inline exact_fit enumerated_fit(const grid& data, lattice_options options) {
   return fit;
 }
 
+template <class Function>
+VectorXd slope_of(Function function, const VectorXd& theta) {
+  VectorXd slope = theta;
+  for (Eigen::Index j = 0; j < theta.size(); ++j) {
+    const VectorXd nudge = 1e-4 * VectorXd::Unit(theta.size(), j);
+    slope[j] = (function(theta + nudge) - function(theta - nudge)) / 2e-4;
+  }
+  return slope;
+}
+
+// Newton's method with numerical derivatives, from a start near the maximum.
+template <class Function>
+exact_fit maximum_of(const Function& function, VectorXd theta) {
+  Eigen::MatrixXd information(theta.size(), theta.size());
+  for (int iteration = 0; iteration < 60; ++iteration) {
+    for (Eigen::Index j = 0; j < theta.size(); ++j) {
+      information.col(j) =
+          -slope_of([&](const VectorXd& at) { return slope_of(function, at)[j]; }, theta);
+    }
+    theta += 0.3 * detail::whitening(information).solve(slope_of(function, theta));
+  }
+  REQUIRE(slope_of(function, theta).norm() < 1e-5);
+  return {theta, detail::whitening(information).inverse().diagonal().cwiseSqrt()};
+}
+
 // The promise itself: every fit converges, and at least 95% are within 0.05 standard errors, with
 // standard errors within 5% of the exact ones.
 template <class Model>

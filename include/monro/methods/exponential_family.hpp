@@ -20,7 +20,9 @@ namespace monro {
 ///
 /// It may also offer `initial_estimate()`, a better start than θ = 0, and `dispersed(i, rng)` for
 /// i < `dispersed_count()`, states of positive probability that lie far apart. Without those all
-/// chains start at the data, and a mode that they never reach goes unnoticed.
+/// chains start at the data, and a mode that they never reach goes unnoticed. Its `symmetries()`,
+/// if any, are matrices [A b] that with the identity form a group of maps T → A T + b, each from a
+/// one-to-one map of the states.
 template <class M>
 concept ExponentialFamily = std::move_constructible<M> && std::copyable<typename M::state_type> &&
     requires(M& model, const M& shared, typename M::state_type& x, generator& rng,
@@ -41,15 +43,15 @@ concept PartlyObserved = ExponentialFamily<M> &&
 
 /// A family with a second `Kernel`, dearer than a sweep and better where sweeps mix slowly. The
 /// kernel has `prepare(theta)`, and its `cost()` is the price of one move in sweeps. If it has a
-/// `quick_move(x, rng)`, that is made every fourth sweep.
+/// `quick_move(x, rng)`, that is made every eighth sweep from the start.
 template <class M>
 concept HasClusterMoves = requires(const M& model) {
   { model.cluster_kernel() } -> Kernel<Eigen::VectorXd, typename M::state_type>;
   { model.cluster_kernel().cost() } -> std::convertible_to<std::uint64_t>;
 };
 
-/// What a family's optional `reference()` returns: a θ at which the log-likelihood has a closed
-/// form.
+/// What a family's optional `reference(theta)` returns: a point near θ at which the log-likelihood
+/// has a closed form.
 struct known_likelihood {
   Eigen::VectorXd theta;
   double log_likelihood = 0;
@@ -125,6 +127,7 @@ class exponential_family {
       if (std::exchange(state.prepared_for, version_) != version_) kernel.prepare(theta_);
     }
     kernel(theta_, state.x, rng);
+    if (detail::has_failed<Own>(state.x)) sum.setConstant(math::not_a_number);
     add(evaluate(state), sum);
   }
 

@@ -100,14 +100,14 @@ likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
   }
 }
 
-/// The log-likelihood at θ, for a family whose `reference()` gives it at one point.
+/// The log-likelihood at θ, for a family whose `reference(theta)` gives it at another point.
 template <ExponentialFamily M>
-requires requires(const M& model) {
-  { model.reference() } -> std::same_as<known_likelihood>;
+requires requires(const M& model, const Eigen::VectorXd& theta) {
+  { model.reference(theta) } -> std::same_as<known_likelihood>;
 }
 likelihood_value log_likelihood(const M& model, const Eigen::VectorXd& theta,
                                 const bridge_options& options = {}) {
-  const known_likelihood known = model.reference();
+  const known_likelihood known = model.reference(theta);
   likelihood_value result = log_likelihood_ratio(model, theta, known.theta, options);
   result.value += known.log_likelihood;
   return result;

@@ -22,6 +22,7 @@
 #include <functional>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace monro {
 
@@ -50,6 +51,8 @@ class lattice_field {
         observed_(statistics(*data_)),
         executor_(std::move(executor)) {
     detail::require(sites_->sites() > 0, "every site of the grid is outside the region");
+    detail::require(form_.field || sites_->pairs() > 0,
+                    "no two sites are neighbours, so a model with no field has nothing to fit");
     prepare(empty_tally());
   }
 
@@ -84,10 +87,11 @@ class lattice_field {
     });
   }
 
+  [[nodiscard]] std::vector<Eigen::MatrixXd> symmetries() const { return form_.shifts(sites(), 0); }
   [[nodiscard]] swendsen_wang cluster_kernel() const { return {sites_, form_}; }
 
   /// Independent sites with the data's shares of the colours, or equal shares if there is no field.
-  [[nodiscard]] known_likelihood reference() const {
+  [[nodiscard]] known_likelihood reference(const Eigen::VectorXd& /*near*/) const {
     Eigen::VectorXd theta = empty_tally();
     const auto colour = count(*data_).colour;
     for (int c = 1; c <= form_.fields(); ++c) {

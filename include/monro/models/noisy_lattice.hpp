@@ -81,8 +81,8 @@ class noisy_lattice {
   }
 
   /// With no field and no coupling the labels are uniform, whatever the noise.
-  [[nodiscard]] known_likelihood reference() const {
-    return {with_fidelity(field_.empty_tally(), 0),
+  [[nodiscard]] known_likelihood reference(const Eigen::VectorXd& near) const {
+    return {with_fidelity(field_.empty_tally(), near.size() > 0 ? near[near.size() - 1] : 0),
             -static_cast<double>(field_.sites()) * std::log(field_.colours())};
   }
 
@@ -99,6 +99,9 @@ class noisy_lattice {
   [[nodiscard]] std::size_t dispersed_count() const { return field_.dispersed_count(); }
   [[nodiscard]] state_type dispersed(std::size_t number, generator& rng) const {
     return field_.dispersed(number, rng);
+  }
+  [[nodiscard]] std::vector<Eigen::MatrixXd> symmetries() const {
+    return field_.form_.shifts(field_.sites(), 1);
   }
   [[nodiscard]] bool uses_threads() const { return field_.uses_threads(); }
 

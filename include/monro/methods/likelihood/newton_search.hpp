@@ -37,7 +37,7 @@ class newton_search {
     const bool long_enough = now.needed_length <= k;
     const bool on_face = seen_.share_on_face(last_.samples.leftCols(last_.kept())) >= 0.95;
     const bool responded = now.score.dot(step_) <= 0.5 * slope_;
-    if (responded || slope_ <= 1) length_.centre_on(theta, now.fisher.solve(now.score));
+    if (responded) length_.centre_on(theta, now.fisher.solve(now.score));
     length_.set_units(now.damped.diagonal());
 
     // Chains frozen at the data look like a redundant statistic, or like extreme data. Without
@@ -55,13 +55,15 @@ class newton_search {
       drift = step_forward(now);
     }
 
-    // Far from the root the direction is plain, however badly the chains mix.
-    if (on_face || (!long_enough && (now.residual < 3 || (overshot && ++overshoots_ % 4 == 0)))) {
+    // Far from the root the direction is plain, however badly the chains mix. But a search that
+    // drags on is being misled by them.
+    if (on_face || ++steps_ % 24 == 0 ||
+        (!long_enough && (now.residual < 3 || (overshot && ++overshoots_ % 4 == 0)))) {
       length_.ask_for(2 * last_.k);
       if (2 * last_.k > longest_ || now.hopeless) {
         verdict_ = now.mixing_length > k ? status::not_mixing : status::out_of_budget;
       }
-    } else if (4 * now.needed_length < k && seen_.surrounds()) {
+    } else if (4 * now.needed_length < k && steps_ < 24 && seen_.surrounds()) {
       length_.ask_for(last_.k / 2);
     }
     if (last_.k > longest_) verdict_ = status::not_mixing;
@@ -109,6 +111,7 @@ class newton_search {
   double radius_ = 2;  // in standard errors
   bool clipped_ = false;
   bool was_calm_ = false;
+  int steps_ = 0;
   int overshoots_ = 0;
   int blocks_on_face_ = 0;
   std::optional<status> verdict_;

@@ -36,19 +36,19 @@ struct reading {
 
   /// Reads the first `count` replicas. `rank` is how many directions are known to vary.
   reading(const block& last, const Eigen::VectorXd& theta, Eigen::Index count, Eigen::Index rank) {
-    Eigen::MatrixXd z = last.late(last.samples, count);
-    const Eigen::MatrixXd clamped = last.late(last.clamped, count);
-    const curvature parts{covariance_of(z), covariance_of(clamped), last.ridge};
-    const bool hidden = clamped.size() > 0;
-    if (hidden) z -= clamped;
-    score = -z.rowwise().mean() - last.ridge * theta;
+    const cloud free = last.free.late(count, last.replicas());
+    const cloud clamped = last.clamped.late(count, last.replicas());
+    const curvature parts{free.covariance(), clamped.covariance(), last.ridge};
+    const bool hidden = !clamped.empty();
+    Eigen::MatrixXd batches = free.means(4 * count);
+    if (hidden) batches -= clamped.means(4 * count);
+    score = -batches.rowwise().mean() - last.ridge * theta;
 
     const Eigen::MatrixXd noise = hidden ? parts.free + parts.clamped : parts.free;
     const whitening noise_metric(noise);
     const auto k = static_cast<double>(last.k);
-    const auto samples = static_cast<double>(z.cols());
-    const double time =
-        largest_variance(covariance_of(batch_means(z, last.kept() / 8)), noise_metric) * k / 8;
+    const auto samples = static_cast<double>(count * last.kept()) / 2;
+    const double time = largest_variance(unweighted(batches).covariance(), noise_metric) * k / 8;
     if (noise_metric.rank() >= std::max<Eigen::Index>(rank, 1)) {
       mixing_length = 20 * time * std::max(1.0, static_cast<double>(noise_metric.rank()) / 4);
     }

@@ -4,8 +4,8 @@
 #include <monro/math/quantiles.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
-#include <monro/methods/likelihood/curvature.hpp>
 #include <monro/methods/likelihood/pace.hpp>
+#include <monro/methods/likelihood/pooled_information.hpp>
 
 #include <Eigen/Core>
 
@@ -31,22 +31,20 @@ class refinement {
         // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
         // bias, and for stopping on an estimated variance.
         risk_((1 - confidence) / 8),
-        information_(Eigen::MatrixXd::Zero(last.samples.rows(), last.samples.rows())),
-        thetas_(Eigen::MatrixXd::Zero(information_.rows(), most_batches)),
-        scores_(Eigen::MatrixXd::Zero(information_.rows(), most_batches * last.replicas())) {
+        information_(last.samples.rows()),
+        thetas_(Eigen::MatrixXd::Zero(last.samples.rows(), most_batches)),
+        scores_(Eigen::MatrixXd::Zero(last.samples.rows(), most_batches * last.replicas())) {
     length_.ask_for(k_);
   }
 
   void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
-    information_ +=
-        curvature{covariance_of(last_.samples), covariance_of(last_.clamped), last_.ridge}
-            .information();
-    metric_ = whitening(information_ / ++steps_);
+    information_.add(last_);
+    const whitening& metric = information_.metric();
     thetas_.col(batches_) += theta;
     scores_.middleCols(batches_ * last_.replicas(), last_.replicas()) += last_.scores;
     // Far from the root, or frozen, only the search's trust region is safe.
-    lost_ = metric_.rank() < rank_ || metric_.norm(drift) > 1.5;
-    drift = lost_ ? Eigen::VectorXd::Zero(drift.size()) : metric_.solve(drift);
+    lost_ = metric.rank() < rank_ || metric.norm(drift) > 1.5;
+    drift = lost_ ? Eigen::VectorXd::Zero(drift.size()) : metric.solve(drift);
   }
 
   std::optional<status> stop(const step<Eigen::VectorXd>& taken) {
@@ -58,9 +56,9 @@ class refinement {
     summarise();
     // One batch is worth 1/spread independent draws.
     if (spread_ * static_cast<double>(batch_steps_) > 0.5) return start_over(2 * k_);
-    // A long Newton step from the mean θ would rest on a quadratic model that nothing has tested.
-    if (precise() && correction_ <= std::max(2 * tolerance_, 0.1))
+    if (nearly_quadratic() && precise()) {
       return replicas_agree() ? status::converged : start_over(2 * k_);
+    }
     if (batches_ == most_batches) merge_batches();
     return std::nullopt;
   }
@@ -81,7 +79,7 @@ class refinement {
   // Each batch of each replica gives its own Newton estimate of the root.
   void summarise() {
     const Eigen::Index replicas = last_.replicas();
-    inverse_ = metric_.inverse();
+    inverse_ = information_.inverse();
     roots_ = inverse_ * scores_.leftCols(batches_ * replicas);
     for (Eigen::Index b = 0; b < batches_; ++b) {
       roots_.middleCols(b * replicas, replicas).colwise() += thetas_.col(b);
@@ -89,9 +87,9 @@ class refinement {
     roots_ /= static_cast<double>(batch_steps_);
     estimate_ = roots_.rowwise().mean();
     roots_.colwise() -= estimate_;
-    correction_ =
-        metric_.norm(scores_.rowwise().sum()) /
-        (steps_ * static_cast<double>(replicas) * std::sqrt(static_cast<double>(roots_.rows())));
+    correction_ = information_.metric().norm(scores_.rowwise().sum()) /
+                  (static_cast<double>(batch_steps_) * static_cast<double>(roots_.cols()) *
+                   std::sqrt(static_cast<double>(roots_.rows())));
     const auto count = static_cast<double>(roots_.cols());
     error_ = roots_.rowwise().norm() / std::sqrt(count * (count - 1));
     const Eigen::ArrayXd variance = inverse_.diagonal();
@@ -108,6 +106,16 @@ class refinement {
       chance += 2 * math::student_tail(margin, static_cast<double>(roots_.cols() - 1));
     }
     return chance <= risk_;
+  }
+
+  // The estimate and its errors rest on a quadratic model of the log-likelihood. Its curvature must
+  // be well measured, and change little between the mean θ and wherever the root may be. On the way
+  // to a maximum at infinity, that change is always about 1.
+  [[nodiscard]] bool nearly_quadratic() const {
+    const double allowed = std::max(tolerance_, 0.05);
+    const double reach = correction_ + 3 * std::sqrt(spread_ / static_cast<double>(roots_.cols()));
+    return correction_ <= 2 * allowed && information_.skewness() * reach <= 0.25 &&
+           information_.relative_error() <= (last_.clamped.empty() ? 0.4 : 1) * allowed;
   }
 
   // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
@@ -150,9 +158,7 @@ class refinement {
   double tolerance_;
   double risk_;
 
-  Eigen::MatrixXd information_;  // summed over the steps
-  double steps_ = 0;
-  whitening metric_;
+  pooled_information information_;
   bool lost_ = false;
 
   Eigen::MatrixXd thetas_;  // summed over each batch

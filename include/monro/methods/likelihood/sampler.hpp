@@ -28,6 +28,7 @@ class sampler {
       : replicas_(start(model, replicas, seed, std::move(executor))),
         seen_(landmarks_, !PartlyObserved<M> && ridge == 0) {
     last_.ridge = ridge;
+    if constexpr (requires { model.symmetries(); }) symmetries_ = model.symmetries();
     last_.scores.resize(dimension(), static_cast<Eigen::Index>(replicas));
   }
 
@@ -42,27 +43,44 @@ class sampler {
       // The data may be the mode, and a chain that has left it may never find it again.
       replicas_.state(0).free.x = replicas_.kernel().model.data();
     }
+    auto& kernel = replicas_.kernel();
     if constexpr (HasClusterMoves<M>) {
-      // k is 20 to 40 autocorrelation times, so a cluster move now costs less than one of them.
-      auto& kernel = replicas_.kernel();
-      kernel.use_clusters = kernel.use_clusters || k >= 32 * kernel.model.cluster_kernel().cost();
+      // k is 20 to 40 autocorrelation times of the statistics. Their squares, which give the
+      // information, may be slower still, and then the fit drags on.
+      const std::uint64_t cost = kernel.model.cluster_kernel().cost();
+      moves_ += k;
+      kernel.use_clusters |= k >= 4 * cost && moves_ >= 512 * cost * cost / k;
     }
     replicas_.average(theta, k, drift);
-    drift -= last_.ridge * theta;
-    const Eigen::Index kept = replicas_.state(0).samples.cols();
+    if (!drift.allFinite()) return;
+
+    using state = typename recorder<M>::state_type;
     last_.k = k;
-    last_.samples.resize(dimension(), kept * last_.replicas());
-    if constexpr (PartlyObserved<M>) last_.clamped.resizeLike(last_.samples);
-    for (Eigen::Index r = 0; r < last_.replicas(); ++r) {
-      const auto& state = replicas_.state(r);
-      last_.samples.middleCols(r * kept, kept) = state.samples;
-      if constexpr (PartlyObserved<M>)
-        last_.clamped.middleCols(r * kept, kept) = state.clamped_samples;
-      last_.scores.col(r) = -state.sum / static_cast<double>(k) - last_.ridge * theta;
+    last_.samples = gather(&state::samples);
+    last_.clamped = unweighted(gather(&state::clamped_samples));
+    if (symmetries_.empty()) {
+      last_.free = unweighted(last_.samples);
+      last_.scores = -gather(&state::sum) / static_cast<double>(k);
+    } else {
+      last_.free = orbits(last_.samples, kernel.observed, symmetries_, theta);
+      last_.scores = -last_.free.means(last_.replicas());
+      if constexpr (PartlyObserved<M>) last_.scores += last_.clamped.means(last_.replicas());
     }
+    last_.scores.colwise() -= last_.ridge * theta;
+    drift = last_.scores.rowwise().mean();
   }
 
  private:
+  template <class Member>
+  [[nodiscard]] Eigen::MatrixXd gather(Member member) const {
+    const Eigen::Index width = (replicas_.state(0).*member).cols();
+    Eigen::MatrixXd all(dimension(), width * last_.replicas());
+    for (Eigen::Index r = 0; r < last_.replicas() && width > 0; ++r) {
+      all.middleCols(r * width, width) = replicas_.state(r).*member;
+    }
+    return all;
+  }
+
   ensemble<recorder<M>, E> start(M& model, std::size_t replicas, std::uint64_t seed, E executor) {
     const Eigen::VectorXd observed = model.statistics(model.data());
     require(observed.size() > 0 && observed.allFinite(),
@@ -86,6 +104,8 @@ class sampler {
   ensemble<recorder<M>, E> replicas_;
   hull seen_;
   block last_;
+  std::uint64_t moves_ = 0;
+  std::vector<Eigen::MatrixXd> symmetries_;
 };
 
 }  // namespace monro::detail::likelihood

@@ -32,27 +32,27 @@ class walker {
 
   void prepare(const M& model, const Eigen::VectorXd& theta, bool use_clusters) {
     if constexpr (HasClusterMoves<M>) {
-      if (use_clusters && !clusters_) clusters_.emplace(model.cluster_kernel());
-      if (clusters_) clusters_->prepare(theta);
+      if (!clusters_) clusters_.emplace(model.cluster_kernel());
+      clusters_->prepare(theta);
+      use_clusters_ = use_clusters;
     }
   }
 
   void sweep(const M& model, const Eigen::VectorXd& theta, generator& rng, Eigen::VectorXd& sum) {
     if constexpr (HasClusterMoves<M>) {
-      if (clusters_ && wait_-- == 0) {
-        (*clusters_)(theta, x, rng);
-        wait_ = clusters_->cost() - 1;
-      }
+      if (use_clusters_ && sweeps_ % clusters_->cost() == 0) (*clusters_)(theta, x, rng);
       if constexpr (requires { clusters_->quick_move(x, rng); }) {
-        if (clusters_ && wait_ % 4 == 1) clusters_->quick_move(x, rng);
+        if (sweeps_ % 8 == 4) clusters_->quick_move(x, rng);
       }
+      ++sweeps_;
     }
     model.sweep(x, rng, sum);
   }
 
  private:
   std::optional<decltype(cluster_kernel_of(std::declval<const M&>()))> clusters_;
-  std::uint64_t wait_ = 0;
+  bool use_clusters_ = false;
+  std::uint64_t sweeps_ = 0;
 };
 
 template <class M>

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace monro::detail::lattice {
 
@@ -30,6 +31,24 @@ struct potts_form {
     by_colour potts_field{};
     for (int c = 1; c <= fields(); ++c) potts_field[c] = at(c - 1);
     return {colours, potts_field, at(fields()), fidelity};
+  }
+
+  /// How each cyclic shift of the colours maps the statistics, as [A b]; `extra` more are
+  /// untouched.
+  [[nodiscard]] std::vector<Eigen::MatrixXd> shifts(std::int64_t sites, int extra) const {
+    std::vector<Eigen::MatrixXd> maps;
+    const int d = dimension() + extra;
+    for (int shift = 1; shift <= fields(); ++shift) {
+      Eigen::MatrixXd& map = maps.emplace_back(Eigen::MatrixXd::Identity(d, d + 1));
+      map.topRows(fields()).setZero();
+      for (int c = 1; c < colours; ++c) {
+        if (c != shift) map(c - 1, (c + colours - shift) % colours - 1) = 1;
+      }
+      // The count of colour 0 is what the others leave, and Σs just changes sign.
+      map.row(shift - 1).head(fields()).setConstant(-1);
+      if (colours > 2) map(shift - 1, d) = static_cast<double>(sites);
+    }
+    return maps;
   }
 
   /// Adds the statistics that go with θ: Σs and Σss on two colours, and otherwise the counts.

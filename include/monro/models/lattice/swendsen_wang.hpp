@@ -43,7 +43,7 @@ class swendsen_wang {
     law_ = form_.law(theta);
     const double join = -std::expm1(-std::max(0.0, law_.coupling()));
     threshold_ = static_cast<std::uint32_t>(std::min(std::round(join * 0x1p32), 0x1p32 - 1));
-    for (std::size_t size = 1; size < small_.size(); ++size) small_[size] = cumulative(size);
+    tabulated_ = false;
   }
 
   void operator()(const Eigen::VectorXd& /*theta*/, detail::lattice::cell_array& x,
@@ -53,6 +53,9 @@ class swendsen_wang {
     detail::require(x.size() == memory.size(), "the state belongs to another lattice");
     if (threshold_ == 0) return;
     if (links_.empty()) find_links(x);
+    if (!std::exchange(tabulated_, true)) {
+      for (std::size_t size = 1; size < small_.size(); ++size) small_[size] = cumulative(size);
+    }
     cell* const line = line_.data() + memory.stride();
     memory.to_line(x, line);
     draw_bonds(line, memory.stride(), rng);
@@ -70,8 +73,9 @@ class swendsen_wang {
   }
 
   /// A far cheaper move for the time between two cluster moves: it tries to exchange two colours.
+  /// Without fields that would change no statistic, and it does nothing.
   void quick_move(detail::lattice::cell_array& x, generator& rng) const {
-    detail::lattice::swap_colours(*sites_, law_, x, rng);
+    if (form_.field) detail::lattice::swap_colours(*sites_, law_, x, rng);
   }
 
  private:
@@ -149,6 +153,7 @@ class swendsen_wang {
   detail::lattice::potts_form form_;
   detail::lattice::site_law law_;
   std::uint32_t threshold_ = 0;
+  bool tabulated_ = false;
   std::array<detail::lattice::by_colour, 64> small_{};  // by cluster size; 0 is for the larger ones
 
   std::vector<cell> line_;  // a row of padding, then the cells row by row
