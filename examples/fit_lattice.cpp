@@ -146,6 +146,11 @@ class lattice_job {
     });
     names_.emplace_back("fidelity");
     auto report = noiseless ? without_noise(report_on(model.field(), fit)) : report_on(model, fit);
+    if (!noiseless && fit.status == status::out_of_budget) {
+      report.advice =
+          "The labels say too little to tell the noise from the field, or the budget was "
+          "too small. Try --ridge, --no-field, or a larger --max-sweeps or --tolerance.";
+    }
     if (noiseless || fit.status != status::converged) return report;
 
     const double rate = model.noise_rate(report.theta.back());

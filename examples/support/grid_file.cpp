@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <variant>
@@ -24,9 +25,9 @@ cell_span without_empty_end(cell_span cells) {
   return cells;
 }
 
-// 0, 1, 2, ... or 1, 2, 3, ...
+// Consecutive numbers.
 bool counts_up(cell_span cells) {
-  double next = !cells.empty() && cells[0] == "0" ? 0 : 1;
+  double next = cells.empty() ? 0 : to_number(cells[0]).value_or(0);
   return std::ranges::all_of(cells, [&](const auto& cell) { return to_number(cell) == next++; });
 }
 
@@ -52,12 +53,18 @@ class opening {
     }
     // R and pandas leave the name of the row names' column empty, or leave it out.
     const cell_span names = first_row > 0 ? cell_span(rows[first_row - 1]) : cell_span();
-    const bool unnamed =
-        names.size() == body.size() ? names[first_column].empty() : names.size() + 1 == body.size();
     const auto column = cells_of_column(first_column);
-    if (body.size() > first_column + 1 && ((numeric && std::ranges::all_of(column, is_word)) ||
-                                           (unnamed && first_row > 0 && counts_up(column)))) {
+    const bool unnamed =
+        names.size() == body.size()
+            ? names[first_column].empty()
+            : first_row > 0 && names.size() + 1 == body.size() && counts_up(column);
+    if (body.size() > first_column + 1 &&
+        (unnamed || (numeric && std::ranges::all_of(column, is_word)))) {
       ++first_column;
+    } else if (names.size() == body.size() && body.size() > 1 && column.size() > 1 &&
+               counts_up(column)) {
+      throw bad_input(file, lines[first_row],
+                      "the first column looks like row names, not sites; remove it");
     }
     refuse_doubtful_names(file);
   }
@@ -82,11 +89,17 @@ class opening {
     const cell_span body = rows.back();
     if (row.size() > 1 && row[0].empty() && !body[0].empty() && counts_up(row.subspan(1)))
       return true;
-    const bool same_width = row.size() == body.size();
-    if (numeric && same_width)
-      return std::ranges::all_of(row.last(row.size() > 1 ? row.size() - 1 : 1), is_word);
-    if (numeric && !is_word(body[0])) return is_word(row[0]);
-    if (same_width) return row[0].empty() && !body[0].empty();
+    // Names differ from each other, where a row of sites repeats its labels.
+    const std::set<std::string> distinct(row.begin(), row.end());
+    if (row.size() == body.size()) {
+      const bool named = numeric ? std::ranges::all_of(row.subspan(row.size() > 1 ? 1 : 0), is_word)
+                                 : row[0].empty() && !body[0].empty();
+      return named && distinct.size() == row.size();
+    }
+    if (numeric && !is_word(body[0])) {
+      return is_word(row[0]) &&
+             (row.size() < 4 || 2 * std::ranges::count_if(row, is_word) >= std::ssize(row));
+    }
     return occurrences(row.back()) == 1 && occurrences(row[0]) == 1;
   }
 
@@ -138,6 +151,11 @@ class grid_builder {
     }
   }
 
+  /// An ESRI raster's heading names the number that stands for NA.
+  void note_heading(cell_span cells) {
+    if (cells.size() == 2 && lower_case(cells[0]) == "nodata_value") no_data_ = to_number(cells[1]);
+  }
+
   labelled_grid finish() {
     if (labels_.empty()) throw bad_input(file_, first_line_, "every site is NA");
     // A lone label is the upper colour, unless it is 0 or negative.
@@ -168,6 +186,7 @@ class grid_builder {
       throw bad_input(file_, line, "a cell is empty; write NA for a site outside the region");
     }
     const auto number = to_number(cell);
+    if (number && number == no_data_) return monro::grid::outside;
     const label value = number ? label(*number) : label(lower_case(cell));
     if (!labels_.empty() && labels_.begin()->first.index() != value.index()) {
       throw bad_input(file_, line,
@@ -183,6 +202,7 @@ class grid_builder {
   }
 
   const std::string& file_;
+  std::optional<double> no_data_;
   std::size_t rows_ = 0;
   std::size_t columns_ = 0;
   std::size_t first_line_ = 0;
@@ -198,6 +218,7 @@ labelled_grid read_grid(const std::string& file) {
   grid_builder sites(file);
   const auto begin_sites = [&] {
     start.find_sites(file);
+    for (std::size_t r = 0; r < start.first_row; ++r) sites.note_heading(start.rows[r]);
     for (std::size_t r = start.first_row; r < start.rows.size(); ++r) {
       sites.add(start.lines[r], start.rows[r], start.first_column);
     }

@@ -35,11 +35,11 @@ std::string text_of(const std::string& file) {
   return text;
 }
 
-// A spreadsheet's #N/A, #DIV/0! or #NAME? is a cell.
+// #N/A and #topic are cells, and so is a # among other one-letter labels.
 bool is_comment(std::string_view line) {
-  const std::string_view first = line.substr(0, line.find_first_of(" \t,;|\""));
-  return line.starts_with('#') && !is_missing(first) && !first.ends_with('!') &&
-         !first.ends_with('?');
+  const auto in_one_cell = [](char a, char b) { return a != ' ' && b != ' '; };
+  return (line == "#" || line.starts_with("# ") || line.starts_with("##")) &&
+         (line.size() == 1 || std::ranges::adjacent_find(line, in_one_cell) != line.end());
 }
 
 // Calls visit(number, line) for the lines that hold something.

@@ -28,6 +28,9 @@ TEST_CASE("a grid reads the same however it was saved", "[examples]") {
       "0\n\"4\",1,0,0,1,1\n",
       "V1 V2 V3 V4 V5\n1 0 0 1 1 0\n2 0 1 1 NA 0\n3 1 1 0 0 0\n4 1 0 0 1 1\n",
       ",0,1,2,3,4\n0,0,0,1,1,0\n1,0,1,1,NA,0\n2,1,1,0,0,0\n3,1,0,0,1,1\n",
+      ",a,b,c,d,e\n5,0,0,1,1,0\n6,0,1,1,NA,0\n9,1,1,0,0,0\n8,1,0,0,1,1\n",
+      "# # . . #\n# . . NA #\n. . # # #\n. # # . .\n",
+      "ncols 5\nNODATA_value -9\n0 0 1 1 0\n0 1 1 -9 0\n1 1 0 0 0\n1 0 0 1 1\n",
       "row,a,b,c,d,e\nr1,0,0,1,1,0\nr2,0,1,1,NA,0\nr3,1,1,0,0,0\nr4,1,0,0,1,1\n");
   CAPTURE(saved);
   folder.write("grid", saved);
@@ -45,6 +48,9 @@ TEST_CASE("a bad grid gives file, line and cause, and exit code 2", "[examples]"
        {"0 1 1\n0 0 1\n1 O 0\n", "g.txt:3: the labels must be all numbers or all words"},
        {"0,1\n#DIV/0!,1\n1,1\n", "g.txt:2: the labels must be all numbers or all words"},
        {"0,1\n1,1\n0,0\nend\n", "g.txt:4: this row has 1 sites"},
+       {"O 1 1 0 1\n0 0 1 1\n1 0 0 1\n", "g.txt:1: the labels must be all numbers or all words"},
+       {". . .\n0 0 1\n1 0 0\n", "g.txt:2: the labels must be all numbers or all words"},
+       {"row,a,b\n1,1,3\n2,0,2\n3,1,0\n", "g.txt:2: the first column looks like row names"},
        {"NA NA\nNA NA\n", "g.txt:1: every site is NA"},
        {"0,\"1\n1,0\n", "g.txt:1: a quotation mark"},
        {"0110\n1001\n", "g.txt:1: '0110' is one cell"},

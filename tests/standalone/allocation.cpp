@@ -36,7 +36,8 @@ TEST_CASE("steps after the first allocate nothing") {
         zero, chain, power_gain{0.001, 0.7},
         adaptive_length(exponential_kappa({3}, max_norm{}, zero)), {.steps = 200},
         matrix_preconditioner(Eigen::MatrixXd::Identity(2, 2)), ball_projection(0.01, zero),
-        polyak_average(zero), batch_means(2), trace({.capacity = 16}), [&](const step<VectorXd>& taken) {
+        polyak_average(zero), batch_means(2), trace({.capacity = 16}),
+        [&](const step<VectorXd>& taken) {
           (taken.n == 1 ? after_first : after_last) = allocations;
         });
     CHECK(run.steps == 200);
