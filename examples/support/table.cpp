@@ -133,6 +133,14 @@ std::optional<double> to_number(std::string_view cell) {
   return value;
 }
 
+std::optional<double> to_decimal(std::string cell) {
+  const std::size_t comma = cell.find(',');
+  if (comma == std::string::npos) return to_number(cell);
+  if (cell.size() == comma + 4 && cell.find_first_not_of("+-0") < comma) return std::nullopt;
+  cell[comma] = '.';
+  return to_number(cell);
+}
+
 bool is_missing(std::string_view cell) {
   const std::string word = lower_case(cell.substr(0, 5));
   return word == "na" || word == "n/a" || word == "#n/a" || word == "nan";

@@ -33,6 +33,9 @@ void read_table(const std::string& file, const std::function<void(const table_ro
 /// The finite number that is the whole of a cell, written with a decimal point.
 std::optional<double> to_number(std::string_view cell);
 
+/// The same with a decimal point or comma, but for 1,234, whose comma may separate thousands.
+std::optional<double> to_decimal(std::string cell);
+
 /// Whether a cell says that there is no value: NA, N/A, #N/A or NaN, in any letter case.
 bool is_missing(std::string_view cell);
 
