@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -18,15 +19,14 @@ constexpr std::uint64_t pairs_among(std::uint64_t nodes) { return nodes * (nodes
 /// at a time: `focus` on a node, then `toggle` its ties.
 class graph {
  public:
-  struct link {
-    node to;
-    std::uint32_t edge;
-  };
-
   /// Repeated edges count once, and none may be a loop. Shared partners cost time in proportion to
   /// the degrees, so they are counted only on request.
   graph(node nodes, edge_list edges, bool count_partners)
-      : links_(nodes), tie_(nodes, none), count_partners_(count_partners) {
+      : rows_(nodes),
+        links_(std::size_t{group} * nodes, {nodes}),
+        tie_(std::size_t{nodes} + 1),
+        count_partners_(count_partners) {
+    for (node i = 0; i < nodes; ++i) rows_[i].first = group * i;
     std::ranges::sort(edges);
     for (const auto& [i, j] : edges) {
       if (i != focus_) focus(i);
@@ -34,36 +34,40 @@ class graph {
     }
   }
 
-  [[nodiscard]] node nodes() const { return static_cast<node>(links_.size()); }
-  [[nodiscard]] std::uint64_t size() const { return edges_.size() - unused_.size(); }
-  [[nodiscard]] std::span<const link> links(node i) const { return links_[i]; }
+  [[nodiscard]] node nodes() const { return static_cast<node>(rows_.size()); }
+  [[nodiscard]] std::uint64_t size() const { return edges_.size() - 1 - unused_.size(); }
+  [[nodiscard]] std::uint32_t degree(node i) const { return rows_[i].degree; }
+  [[nodiscard]] node neighbour(node i, std::uint32_t place) const {
+    return links_[rows_[i].first + place].to;
+  }
   /// Entry s is the number of edges whose ends have s shared partners.
   [[nodiscard]] std::span<const std::uint64_t> partner_counts() const { return with_partners_; }
 
   template <class Visit>
   void for_each_edge(Visit visit) const {
     for (const edge& each : edges_) {
-      if (each.ends[0] != none) visit(each.ends[0], each.ends[1]);
+      if (each.ends[0] != each.ends[1]) visit(each.ends[0], each.ends[1]);
     }
+  }
+
+  /// Calls `visit(k, s)` for each neighbour k of i, with their number of shared partners, and up to
+  /// four times with k = `nodes()`, which is tied to nothing. Going in groups makes the end of the
+  /// loop predictable.
+  template <class Visit>
+  void scan(node i, Visit visit) const {
+    for_each_link(i, [&](link each) { visit(each.to, partners_[each.edge]); });
   }
 
   void focus(node i) {
-    for (const link& each : links_[focus_]) tie_[each.to] = none;
+    for_each_link(focus_, [&](link each) { tie_[each.to] = 0; });
+    for_each_link(i, [&](link each) { tie_[each.to] = each.edge; });
     focus_ = i;
-    for (const link& each : links_[i]) tie_[each.to] = each.edge;
   }
 
   /// Whether j is tied to the focus.
-  [[nodiscard]] bool tied(node j) const { return tie_[j] != none; }
-
-  /// Calls `visit(s, t)` for each shared partner of the focus and j, with the numbers of shared
-  /// partners of its edges to those two.
-  template <class Visit>
-  void for_each_partner(node j, Visit visit) const {
-    for (const link& each : links_[j]) {
-      if (tied(each.to)) visit(edges_[tie_[each.to]].partners, edges_[each.edge].partners);
-    }
-  }
+  [[nodiscard]] bool tied(node j) const { return tie_[j] != 0; }
+  /// The shared partners of the edge from the focus to j, or 0 if there is none.
+  [[nodiscard]] std::uint32_t partners_with(node j) const { return partners_[tie_[j]]; }
 
   /// Adds or removes the edge between the focus and j. A caller who knows that they have no shared
   /// partner saves the search for one.
@@ -71,9 +75,9 @@ class graph {
     const bool removing = tied(j);
     const std::uint32_t partners = count_partners_ && may_have_partners ? recount(j, removing) : 0;
     if (removing) {
-      const std::uint32_t id = std::exchange(tie_[j], none);
-      for (int side = 0; side < 2; ++side) unlink(edges_[id].ends[side], edges_[id].places[side]);
-      edges_[id].ends[0] = none;
+      const std::uint32_t id = std::exchange(tie_[j], 0);
+      const edge gone = std::exchange(edges_[id], {});
+      for (int side = 0; side < 2; ++side) unlink(gone.ends[side], gone.places[side]);
       unused_.push_back(id);
       --with_partners_[partners];
       return;
@@ -81,21 +85,39 @@ class graph {
     if (unused_.empty()) {
       unused_.push_back(static_cast<std::uint32_t>(edges_.size()));
       edges_.emplace_back();
+      partners_.emplace_back();
     }
     const std::uint32_t id = tie_[j] = unused_.back();
     unused_.pop_back();
-    edges_[id] = {{focus_, j}, {append(focus_, {j, id}), append(j, {focus_, id})}, partners};
-    count(partners);
+    edges_[id] = {{focus_, j}, {append(focus_, {j, id}), append(j, {focus_, id})}};
+    count(partners_[id] = partners);
   }
 
  private:
-  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::uint32_t group = 4;
 
-  struct edge {
-    node ends[2];
-    std::uint32_t places[2];  // in the links of each end
-    std::uint32_t partners;
+  struct link {
+    node to;
+    std::uint32_t edge = 0;
   };
+  struct row {
+    std::uint32_t first = 0;  // in links_
+    std::uint32_t degree = 0;
+    std::uint32_t room = group;
+  };
+  struct edge {
+    std::array<node, 2> ends{};             // equal when it is unused
+    std::array<std::uint32_t, 2> places{};  // in the row of each end
+  };
+
+  template <class Visit>
+  void for_each_link(node i, Visit visit) const {
+    const link* at = &links_[rows_[i].first];
+    const link* const end = at + rows_[i].degree;
+    do {
+      for (std::uint32_t g = 0; g < group; ++g) visit(at[g]);
+    } while ((at += group) < end);
+  }
 
   void count(std::uint32_t partners) {
     if (partners >= with_partners_.size()) with_partners_.resize(std::size_t{partners} + 1);
@@ -104,32 +126,42 @@ class graph {
 
   std::uint32_t recount(node j, bool removing) {
     std::uint32_t found = 0;
-    for (const link& each : links_[j]) {
+    for (const link each : std::span(links_).subspan(rows_[j].first, rows_[j].degree)) {
       if (!tied(each.to)) continue;
       ++found;
       for (const std::uint32_t id : {each.edge, tie_[each.to]}) {
-        std::uint32_t& partners = edges_[id].partners;
-        --with_partners_[partners];
-        count(removing ? --partners : ++partners);
+        --with_partners_[partners_[id]];
+        count(removing ? --partners_[id] : ++partners_[id]);
       }
     }
     return found;
   }
 
   std::uint32_t append(node i, link added) {
-    links_[i].push_back(added);
-    return static_cast<std::uint32_t>(links_[i].size() - 1);
+    row& own = rows_[i];
+    if (own.degree == own.room) [[unlikely]] {
+      const auto end = static_cast<std::uint32_t>(links_.size());
+      own.room *= 2;
+      links_.resize(links_.size() + own.room, {nodes()});
+      std::copy_n(&links_[std::exchange(own.first, end)], own.degree, &links_[end]);
+    }
+    links_[own.first + own.degree] = added;
+    return own.degree++;
   }
 
   void unlink(node i, std::uint32_t place) {
-    const link last = links_[i][place] = links_[i].back();
+    link* const own = &links_[rows_[i].first];
+    link& last = own[--rows_[i].degree];
     edge& moved = edges_[last.edge];
     moved.places[moved.ends[1] == i ? 1 : 0] = place;
-    links_[i].pop_back();
+    own[place] = last;
+    last = {nodes()};
   }
 
-  std::vector<std::vector<link>> links_;
-  std::vector<edge> edges_;
+  std::vector<row> rows_;
+  std::vector<link> links_;
+  std::vector<edge> edges_{edge{}};  // number 0 stands for no edge
+  std::vector<std::uint32_t> partners_{0};
   std::vector<std::uint32_t> unused_;  // places in edges_
   std::vector<std::uint32_t> tie_;     // the edge from the focus to each node
   std::vector<std::uint64_t> with_partners_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/random/generator.hpp>
+#include <network/first_guess.hpp>
 #include <network/graph.hpp>
 #include <network/sweeper.hpp>
 #include <network/terms.hpp>
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -65,29 +65,7 @@ class model {
     add_statistics(state.x, sum);
   }
 
-  /// Independent ties at the density of the data, with the odds ratio of each nodematch.
-  [[nodiscard]] Eigen::VectorXd initial_estimate() const {
-    const auto log_odds = [](double ties, double among) {
-      return std::log((ties + 0.5) / (among - ties + 0.5));
-    };
-    const auto ties = static_cast<double>(data_.x.size());
-    const auto all = static_cast<double>(pairs());
-    Eigen::VectorXd theta = Eigen::VectorXd::Zero(std::ssize(terms_));
-    const auto first = std::ranges::find(terms_, term::edges, &term::kind);
-    if (first == terms_.end()) return theta;
-    double base = log_odds(ties, all);
-    for (Eigen::Index t = 0; t < theta.size(); ++t) {
-      if (terms_[t].kind != term::nodematch) continue;
-      const double inside = terms_[t](data_.x);
-      const double alike = terms_[t].of_complete_graph(data_.x.nodes());
-      if (alike == 0 || alike == all) continue;
-      const double outside = log_odds(ties - inside, all - alike);
-      theta[t] = log_odds(inside, alike) - outside;
-      base += outside - log_odds(ties, all);
-    }
-    theta[first - terms_.begin()] = base;
-    return theta;
-  }
+  [[nodiscard]] Eigen::VectorXd initial_estimate() const { return first_guess(data_.x, terms_); }
 
   [[nodiscard]] std::size_t dispersed_count() const { return 3 + terms_.size(); }
 

@@ -48,30 +48,34 @@ class proposals {
         std::reduce(weights_.begin(), weights_.end()) / (8 * static_cast<double>(weights_.size()));
     for (double& weight : weights_) weight = std::max(weight, least);
     std::ranges::fill(row_rates_, 0);
-    rates_.assign(layers_.size(), 0);
+    log_weights_.resize(weights_.size());
+    std::ranges::transform(weights_, log_weights_.begin(), [](double a) { return std::log(a); });
+    log_rates_.resize(layers_.size());
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       layer& each = layers_[l];
-      double log_rate = base + 2 * top;
+      double wanted = base + 2 * top;
       for (std::size_t c = 0; c < columns_.size(); ++c) {
         const double gain = std::max(0.0, theta[columns_[c]]);
-        if ((l >> c & 1) != 0) log_rate += gain + std::log(-std::expm1(-gain));
+        if ((l >> c & 1) != 0) wanted += gain + std::log(-std::expm1(-gain));
       }
       const double mass = sum_tails(each);
       const auto ceiling = static_cast<double>(2 * std::min(each.pairs, most));
       each.rate =
-          mass > 0 ? std::clamp(std::exp(log_rate), l == 0 ? 1 / mass : 0, ceiling / mass) : 0;
+          mass > 0 ? std::clamp(std::exp(wanted), l == 0 ? 1 / mass : 0, ceiling / mass) : 0;
       for (node i = 0; i < weights_.size(); ++i) {
         row_rates_[i] += each.rate * weights_[i] * each.tails[each.places[i]];
       }
-      for (std::size_t set = 0; set < rates_.size(); ++set) {
-        if ((set & l) == l) rates_[set] += each.rate;
-      }
+      double total = 0;
+      for (std::size_t part = 0; part <= l; ++part)
+        total += (part & l) == part ? layers_[part].rate : 0;
+      log_rates_[l] = std::log(total);
     }
   }
 
-  /// The mean number of times that a pair is picked. Bit c of `matches` is for the c-th nodematch.
-  [[nodiscard]] double rate(node i, node j, std::uint64_t matches) const {
-    return weights_[i] * weights_[j] * rates_[matches & (rates_.size() - 1)];
+  /// The log of the mean number of times that a pair is picked. Bit c of `matches` is for the c-th
+  /// nodematch.
+  [[nodiscard]] double log_rate(node i, node j, std::uint64_t matches) const {
+    return log_weights_[i] + log_weights_[j] + log_rates_[matches & (log_rates_.size() - 1)];
   }
 
   static double wait(monro::generator& rng) { return -std::log(rng.uniform()); }
@@ -143,8 +147,9 @@ class proposals {
 
   std::vector<std::size_t> columns_;  // their places among the terms
   std::vector<layer> layers_;         // bit c of the index is for column c
-  std::vector<double> rates_;         // for each set of matching columns
+  std::vector<double> log_rates_;     // for each set of matching columns
   std::vector<double> weights_;       // a_i
+  std::vector<double> log_weights_;
   std::vector<double> row_rates_;
   bool uniform_ = true;
 };

@@ -7,9 +7,12 @@
 #include <network/terms.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -37,7 +40,7 @@ class sweeper {
         closure_(std::ranges::any_of(terms, &term::counts_partners)) {
     for (node i = 0; i < nodes; ++i) {
       for (const term& each : terms) {
-        if (each.kind == term::nodematch) classes_.push_back(each.values[i]);
+        if (each.kind == term::nodematch) classes_.push_back(static_cast<node>(each.values[i]));
       }
     }
   }
@@ -46,7 +49,7 @@ class sweeper {
     base_ = star_ = 0;
     match_.clear();
     std::ranges::fill(pull_, 0);
-    partners_.assign(closure_ ? pull_.size() : 1, 0);
+    partners_.assign(closure_ ? pull_.size() + 1 : 1, 0);
     for (std::size_t t = 0; t < terms.size(); ++t) {
       const term& each = terms[t];
       if (each.kind == term::edges) base_ += theta[t];
@@ -59,6 +62,8 @@ class sweeper {
         partners_[s] += theta[t] * each.of_partners(s);
       }
     }
+    steps_.resize(partners_.size());
+    std::adjacent_difference(partners_.begin(), partners_.end(), steps_.begin());
     proposals_.prepare(base_ + 2 * mean_degree_ * star_, pull_, theta, most_edges_);
   }
 
@@ -71,7 +76,8 @@ class sweeper {
         work.due.add(j);
         work.picked[j] = 1;
       });
-      for (const auto [j, edge] : x.links(i)) {
+      for (std::uint32_t place = 0; place < x.degree(i); ++place) {
+        const node j = x.neighbour(i, place);
         work.due.add(j, j > i);
         // The nodes beyond j can wait until it is known whether j stays.
         if (closure_) add_partners(x, j, i, j > i ? j : x.nodes(), work.due);
@@ -88,45 +94,61 @@ class sweeper {
 
  private:
   static void add_partners(const graph& x, node j, node above, node below, node_queue& due) {
-    for (const auto [k, edge] : x.links(j)) due.add(k, k - above - 1 < below - above - 1);
+    x.scan(j, [&](node k, std::uint32_t) { due.add(k, k - above - 1 < below - above - 1); });
+  }
+
+  // Within 0.006 of log u: a parabola between the powers of two.
+  static double rough_log(double u) {
+    const auto bits = std::bit_cast<std::int64_t>(u) - std::bit_cast<std::int64_t>(1.0);
+    const double part = static_cast<double>(bits & ((std::int64_t{1} << 52) - 1)) * 0x1p-52;
+    return std::numbers::ln2 * (static_cast<double>(bits) * 0x1p-52 + 0.3466 * part * (1 - part));
   }
 
   // Returns whether i and j end up tied.
-  bool update(graph& x, node i, node j, bool picked, monro::generator& rng) const {
-    const std::uint32_t tied = x.tied(j) ? 1 : 0;
+  [[gnu::always_inline]] bool update(graph& x, node i, node j, bool picked,
+                                     monro::generator& rng) const {
+    const double u = rng.uniform();
+    const std::uint32_t tied = x.tied(j);
     double log_odds = 0;  // of the tie, given the rest of the graph
     std::uint32_t shared = 0;
     if (closure_) {
-      x.for_each_partner(j, [&](std::uint32_t s, std::uint32_t t) {
-        ++shared;
-        log_odds += partners_[s - tied + 1] - partners_[s - tied];
-        log_odds += partners_[t - tied + 1] - partners_[t - tied];
+      x.scan(j, [&](node k, std::uint32_t s) {
+        const std::uint32_t both = x.tied(k);
+        shared += both;
+        log_odds +=
+            steps_[(s + 1 - tied) & -both] + steps_[(x.partners_with(k) + 1 - tied) & -both];
       });
     }
-    if (shared == 0 && tied == 0 && !picked) return false;
-    const auto others = static_cast<double>(std::ssize(x.links(i)) + std::ssize(x.links(j)));
-    log_odds += partners_[shared] + base_ + pull_[i] + pull_[j] + star_ * (others - 2.0 * tied);
+    if ((shared | tied | static_cast<std::uint32_t>(picked)) == 0) return false;
+    const std::uint32_t others = x.degree(i) + x.degree(j) - 2 * tied;
+    log_odds += partners_[shared] + base_ + pull_[i] + pull_[j] + star_ * others;
     std::uint64_t matches = 0;
     for (std::size_t c = 0, count = match_.size(); c < count; ++c) {
       const bool same = classes_[i * count + c] == classes_[j * count + c];
       log_odds += same * match_[c];
       matches |= std::uint64_t{same} << c;
     }
-    double ratio = std::exp(log_odds);
-    if (shared == 0) ratio /= -std::expm1(-proposals_.rate(i, j, matches));
-    // A toggle that is certain both ways would make the chain periodic.
-    const double u = rng.uniform();
-    const bool accepted = (tied != 0 ? u * ratio < 1 : u < ratio) &&
-                          (shared == 0 || (tied != 0 ? u * ratio : u) < 0.45 * (1 + ratio));
+    const double log_rate = proposals_.log_rate(i, j, matches) * (shared == 0);
+    const double sign = 1 - 2.0 * tied;
+    // The log of the acceptance ratio over u. The chance of a pick, 1 − exp(−rate), is within 2% of
+    // a rate below e^−3.3, so only a narrow margin needs the exact logarithms.
+    double margin = sign * (log_odds - log_rate) - rough_log(u);
+    if (std::abs(margin) < 0.03 || ((log_rate > -3.3) & (shared == 0))) {
+      const double chance = shared == 0 ? -std::expm1(-std::exp(log_rate)) : 1;
+      margin = sign * (log_odds - std::log(chance)) - std::log(u);
+    }
+    // At even odds a toggle would be certain both ways, and the chain periodic.
+    const bool accepted = margin > 0 && (std::abs(log_odds) > 0.05 || rng.uniform() < 0.75);
     if (accepted) x.toggle(j, shared > 0);
     return accepted != (tied != 0);
   }
 
   proposals proposals_;
-  std::vector<double> classes_;   // node by node, for each nodematch
+  std::vector<node> classes_;     // node by node, for each nodematch
   std::vector<double> match_;     // θ of each nodematch
   std::vector<double> pull_;      // what each node adds to the log odds of its ties
   std::vector<double> partners_;  // what an edge with s shared partners adds to ⟨θ, T⟩
+  std::vector<double> steps_;     // and what the s-th of them adds
   double base_ = 0;
   double star_ = 0;
   double mean_degree_;

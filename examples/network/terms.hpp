@@ -19,7 +19,7 @@ struct term {
 
   kind_type kind = edges;
   std::string column = {};          ///< Of nodematch and nodecov,
-  std::vector<double> values = {};  ///< with the class or the covariate of each node.
+  std::vector<double> values = {};  ///< with each node's class (0, 1, ...) or covariate.
   double decay = 0;                 ///< Of gwesp.
 
   [[nodiscard]] bool counts_partners() const { return kind == triangle || kind == gwesp; }
@@ -39,10 +39,9 @@ struct term {
     } else if (kind == nodematch) {
       x.for_each_edge([&](node i, node j) { count += values[i] == values[j] ? 1 : 0; });
     } else if (kind == kstar2) {
-      for (node i = 0; i < x.nodes(); ++i) count += pairs_among(x.links(i).size());
+      for (node i = 0; i < x.nodes(); ++i) count += pairs_among(x.degree(i));
     } else if (kind == nodecov) {
-      for (node i = 0; i < x.nodes(); ++i)
-        sum += values[i] * static_cast<double>(x.links(i).size());
+      for (node i = 0; i < x.nodes(); ++i) sum += values[i] * x.degree(i);
     } else {
       for (double s = 0; const std::uint64_t with_s : x.partner_counts()) {
         if (with_s > 0) sum += static_cast<double>(with_s) * (kind == gwesp ? of_partners(s) : s);
