@@ -27,7 +27,7 @@ struct table_row {
 
 /// Calls `visit` for each row of a UTF-8 file whose cells are separated by tabs, semicolons,
 /// commas, bars or blanks: the first of these that half its lines have. It leaves out blank rows
-/// and lines that start with `#`. The file may hold up to 1 GiB.
+/// and comments, which start with `# ` or `##`. The file may hold up to 1 GiB.
 void read_table(const std::string& file, const std::function<void(const table_row&)>& visit);
 
 /// The finite number that is the whole of a cell, written with a decimal point.
