@@ -39,9 +39,12 @@ class degeneracy_watch {
     tainted_ = ran_away || (tainted_ && taken.gain < 1);
   }
 
-  [[nodiscard]] std::optional<monro::status> stop(
-      const monro::step<Eigen::VectorXd>& /*taken*/) const {
-    return bad_steps_ >= patience ? std::optional(monro::status::not_mixing) : std::nullopt;
+  [[nodiscard]] std::optional<monro::status> stop(const monro::step<Eigen::VectorXd>& taken) const {
+    // Slow chains cannot be worth the wait where the answer would be refused.
+    const bool hopeless =
+        taken.k >= 1024 && !small() && complete_graph_dominates(model_, taken.theta);
+    return hopeless || bad_steps_ >= patience ? std::optional(monro::status::not_mixing)
+                                              : std::nullopt;
   }
 
   /// The evidence that the model is degenerate where the fit ended, if there is any.
@@ -52,15 +55,16 @@ class degeneracy_watch {
       return "simulated graphs ran away to more than " + std::to_string(model_.most_edges()) +
              " edges";
     }
-    // In a small network a chain starts at the complete graph, and the fit has weighed it.
-    const bool weighed =
-        outcome == monro::status::converged && model_.pairs() <= model_.most_edges();
+    const bool weighed = outcome == monro::status::converged && small();
     if (weighed || !complete_graph_dominates(model_, theta)) return std::nullopt;
     return "at these values the complete graph outweighs all graphs like the data";
   }
 
  private:
   static constexpr int patience = 10;
+
+  // Then a chain starts at the complete graph, so the fit itself weighs it.
+  [[nodiscard]] bool small() const { return model_.pairs() <= model_.most_edges(); }
 
   const model& model_;
   std::uint64_t runaways_ = 0;

@@ -95,6 +95,11 @@ class reader {
     }
     const std::size_t id = id_in(*header).value_or(0);
     table.start_below(header);
+    if (table.rows.empty()) table.refuse(table.header, "there is no node below the header");
+    if (table.rows.back().find({"total", "totals", "grand total", "sum"}).value_or(id + 1) <= id) {
+      table.refuse(table.rows.back(),
+                   "this looks like a row of totals; delete it, or move it up if it is a node");
+    }
     for (const auto& row : table.rows) {
       if (const node next = data_.nodes; node_of(table, row, id) != next) {
         table.refuse(row, "node " + support::shown(row.cells[id]) + " is listed twice");

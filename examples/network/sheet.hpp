@@ -79,7 +79,12 @@ class sheet {
         support::is_missing(in.cells[column])) {
       refuse(in, "a value is missing in column " + heading(column));
     }
-    return in.cells[column];
+    const std::string& text = in.cells[column];
+    if (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?'))) {
+      refuse(in,
+             support::shown(text) + " in column " + heading(column) + " is a spreadsheet error");
+    }
+    return text;
   }
 
   [[nodiscard]] double number(const row& in, std::size_t column) const {

@@ -172,8 +172,8 @@ TEST_CASE("a network reads the same however it was saved", "[network]") {
         "People;;\r\nX;ID;G\r\n1,5;1;a\r\n2;2;A\r\n\r\n4;3;b\r\n8;4;b\r\n0;5;a\r\n"},
        {"1 2\n2 3\n1 3\n3.0 4e+00\n",
         "\"\",\"id\",\"g\",\"x\"\n9,1,a,1.5\n8,2,a,2\n7,3,b,4\n6,4,b,8\n5,5,a,0\n"},
-       {"who\twhom\nAnn\tBo\nBo\tCy\nann\tCy\nCy\tDi\n",
-        "person,g,x\nAnn,1,1.5\nBo,1,2\nCy,2,4\nDi,2,8\nEd,1,0\n"}}));
+       {"# A note\nwho\twhom\nAnn\t#Bo\n#Bo\tCy\nann\tCy\nCy\tDi\n",
+        "person,g,x\nAnn,1,1.5\n#Bo,1,2\nCy,2,4\nDi,2,8\nEd,1,0\n"}}));
   CAPTURE(edges, nodes);
   const json fit =
       network_fit(edges, nodes, "edges,triangle,kstar2,nodematch:g,nodecov:x --max-sweeps 128");
@@ -186,6 +186,8 @@ TEST_CASE("a bad network gives file, line and cause, and exit code 2", "[network
       GENERATE_COPY(table<std::string, std::string, std::string, std::string>(
           {{good + "2,2\n", "", "edges", "e.csv:3: node '2' is tied to itself"},
            {good + "2,NA\n", "", "edges", "e.csv:3: a value is missing in column 'to'"},
+           {good + "#REF!,1\n", "", "edges", "e.csv:3: '#REF!' in column 'from' is a spreadsheet"},
+           {good, people + "Total,3\n", "edges", "n.csv:4: this looks like a row of totals"},
            {good + "2,3,4\n", "", "edges", "e.csv:3: the row has 3 cells"},
            {good + "2,3\n", people, "edges", "e.csv:3: node '3' is not in the file of nodes"},
            {"a,b\nb,c\n", "", "edges", "e.csv:1: put a header from,to"},
