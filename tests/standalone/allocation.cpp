@@ -1,4 +1,5 @@
 #include <monro/driver.hpp>
+#include <monro/kernel/tempering.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/theory/batch_means.hpp>
 #include <support/catch.hpp>
@@ -52,6 +53,10 @@ TEST_CASE("steps after the first allocate nothing") {
   check(markov_chain(f, random_walk_metropolis(density, 1), zero));
   check(replicate(markov_chain(f, metropolis_langevin(density, 1), zero), zero, 3, 0,
                   thread_executor(1)));
+  const auto energy = [&](const VectorXd& theta, const VectorXd& x) { return -density(theta, x); };
+  check(markov_chain(
+      f, parallel_tempering(scaling_theta(random_walk_metropolis(density, 1)), energy, zero),
+      zero));
   const lattice_field model(grid(9, 9));
   check(ensemble(model, model.data(), 3, 0, thread_executor(1)));
 }
