@@ -168,11 +168,11 @@ class reader {
     }
     if (data_.nodes < 2) table.refuse(table.header, "a network needs two nodes or more");
     std::ranges::sort(data_.edges);
-    const auto repeats = std::ranges::unique(data_.edges);
-    if (!repeats.empty())
+    data_.edges.erase(std::unique(data_.edges.begin(), data_.edges.end()), data_.edges.end());
+    if (const std::size_t repeats = table.rows.size() - data_.edges.size(); repeats > 0) {
       data_.notes.push_back("Rows that repeat an edge, in either direction, and were left out: " +
-                            std::to_string(repeats.size()) + ".");
-    data_.edges.erase(repeats.begin(), repeats.end());
+                            std::to_string(repeats) + ".");
+    }
     if (weight) data_.notes.emplace_back("The model does not use the weights.");
   }
 

@@ -111,7 +111,7 @@ class sweeper {
     const std::uint32_t tied = x.tied(j);
     double log_odds = 0;  // of the tie, given the rest of the graph
     std::uint32_t shared = 0;
-    if (closure_) {
+    if (closure_ && (tied != 0 ? x.partners_with(j) : x.degree(i)) > 0) {
       x.scan(j, [&](node k, std::uint32_t s) {
         const std::uint32_t both = x.tied(k);
         shared += both;
