@@ -72,7 +72,6 @@ std::uint64_t work_per_sweep(const network::observed& data, const std::vector<te
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): `run` catches what the lambda throws.
 int main(int argc, char** argv) {
   support::fit_program program;
   std::string node_file;

@@ -35,11 +35,11 @@ std::string text_of(const std::string& file) {
   return text;
 }
 
-// #N/A and #topic are cells, and so is a # among other one-letter labels.
+// A comment has a word of three characters or more. #N/A and #topic are cells, and so is a # among
+// other short labels.
 bool is_comment(std::string_view line) {
-  const auto in_one_cell = [](char a, char b) { return a != ' ' && b != ' '; };
-  return (line == "#" || line.starts_with("# ") || line.starts_with("##")) &&
-         (line.size() == 1 || std::ranges::adjacent_find(line, in_one_cell) != line.end());
+  if (!line.starts_with("# ")) return line == "#" || line.starts_with("##");
+  return !std::ranges::search_n(line, 3, false, {}, [](char c) { return c == ' '; }).empty();
 }
 
 // Calls visit(number, line) for the lines that hold something.

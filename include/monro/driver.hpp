@@ -18,6 +18,7 @@
 #include <monro/kernel/iid.hpp>
 #include <monro/kernel/langevin.hpp>
 #include <monro/kernel/metropolis.hpp>
+#include <monro/kernel/tempering.hpp>
 #include <monro/length/adaptive_length.hpp>
 #include <monro/length/exponential_kappa.hpp>
 #include <monro/length/fixed_length.hpp>

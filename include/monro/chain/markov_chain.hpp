@@ -37,7 +37,7 @@ class markov_chain {
                   "a Field must be f(theta, x), returning a value of theta's shape, or "
                   "f(theta, x, sum), taking sum by non-const reference");
     if constexpr (Kernel<K, Theta, State> && Field<F, Theta, State>) {
-      prepare(theta);
+      detail::prepare_kernel(kernel_, theta);
       mean(theta, k, drift);
       if (detail::has_failed<K>(x_)) drift *= static_cast<scalar_t<Theta>>(math::not_a_number);
     }
@@ -48,7 +48,7 @@ class markov_chain {
   requires Kernel<K, Theta, State> && Field<F, Theta, State> &&
       (!AddingField<F, Theta, State> &&
        !detail::MarksFailure<K>)MONRO_INLINE constexpr decltype(auto) draw(const Theta& theta) {
-    prepare(theta);
+    detail::prepare_kernel(kernel_, theta);
     decltype(auto) value = field_(theta, move(theta));
     shaped_like(theta, value);
     return value;
@@ -78,11 +78,6 @@ class markov_chain {
       total = shaped_like(theta, field_(theta, move(theta)));
       for (std::uint64_t i = 1; i < k; ++i) total += shaped_like(theta, field_(theta, move(theta)));
     }
-  }
-
-  template <class Theta>
-  MONRO_INLINE constexpr void prepare(const Theta& theta) {
-    if constexpr (requires { kernel_.prepare(theta); }) kernel_.prepare(theta);
   }
 
   template <class Theta>

@@ -100,6 +100,11 @@ concept Executor = std::invocable<const E&, std::size_t, void (*)(std::size_t)>;
 
 namespace detail {
 
+template <class K, class Theta>
+MONRO_INLINE constexpr void prepare_kernel(K& kernel, const Theta& theta) {
+  if constexpr (requires { kernel.prepare(theta); }) kernel.prepare(theta);
+}
+
 /// A kernel with `nan_means_failure` marks x with NaN when its own arithmetic fails. A field such
 /// as an indicator would hide that, so the chain looks for itself.
 template <class K>

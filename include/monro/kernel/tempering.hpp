@@ -31,11 +31,6 @@ inline std::vector<double> geometric_ladder(std::size_t rungs = 12, double hotte
 
 namespace detail {
 
-template <class K, class Theta>
-void prepare_kernel(K& kernel, const Theta& theta) {
-  if constexpr (requires { kernel.prepare(theta); }) kernel.prepare(theta);
-}
-
 /// A kernel that is run at βθ.
 template <class K>
 struct scaled_kernel {
@@ -86,6 +81,8 @@ auto scaling_theta(K kernel) {
 template <std::move_constructible K, std::move_constructible Energy, std::copyable State>
 class parallel_tempering {
  public:
+  static constexpr bool nan_means_failure = true;
+
   /// The ladder starts at 1 and falls, to 0 at the lowest.
   template <std::invocable<double> KernelAt>
   parallel_tempering(KernelAt kernel_at, Energy energy, const State& x0,

@@ -123,9 +123,8 @@ class exponential_family {
  private:
   template <class Own>
   void move(Own& kernel, state_type& state, generator& rng, Eigen::VectorXd& sum) const {
-    if constexpr (requires { kernel.prepare(theta_); }) {
-      if (std::exchange(state.prepared_for, version_) != version_) kernel.prepare(theta_);
-    }
+    if (std::exchange(state.prepared_for, version_) != version_)
+      detail::prepare_kernel(kernel, theta_);
     kernel(theta_, state.x, rng);
     if (detail::has_failed<Own>(state.x)) sum.setConstant(math::not_a_number);
     add(evaluate(state), sum);

@@ -73,7 +73,8 @@ class clusters {
         roots[count] = r;
         count += size[r] != 0 ? 1 : 0;
       }
-      for (std::size_t j = 0; j < count; ++j) size[roots[j]] = draw(size[roots[j]]);
+      for (std::size_t j = 0; j < count; ++j)
+        size[roots[j]] = static_cast<std::uint8_t>(draw(size[roots[j]]));
     }
   }
 

@@ -111,8 +111,8 @@ class swendsen_wang {
       }
       for (std::size_t j = 0, count = std::min(chunk, size - begin); j < count; ++j) {
         const std::size_t i = begin + j;
-        const int left = (freeze(line[i]) == freeze(before[i])) & (u[j] < threshold);
-        const int up = (freeze(line[i]) == freeze(above[i])) & (u[chunk + j] < threshold);
+        const int left = int{freeze(line[i]) == freeze(before[i])} & int{u[j] < threshold};
+        const int up = int{freeze(line[i]) == freeze(above[i])} & int{u[chunk + j] < threshold};
         bonds[i] =
             static_cast<std::uint8_t>(links[i] & (left * clusters::left | up * clusters::up));
       }
