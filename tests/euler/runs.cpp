@@ -184,6 +184,21 @@ TEST_CASE("a run to a tolerance refines past instability, and admits defeat", "[
   CHECK_THAT(test::scheme_mean(8), test::estimated_by(greedy));
 }
 
+TEST_CASE("a bounded payoff does not hide an unstable grid", "[euler]") {
+  // At the rate 109 the schemes of 16 and 32 steps blow up to the same size.
+  for (const double rate : {60.0, 109.0}) {
+    for (const double start : {0.0, 1.0}) {
+      const auto model = plain_model([=](double x) { return -rate * x; }, unit_sigma, start);
+      const double half_a_deviation = 0.5 / std::sqrt(2 * rate);
+      const auto digital = plain_payoff_of([=](double x) { return x > half_a_deviation; });
+      const auto found =
+          euler_to_tolerance(model, digital, {.tolerance = 0.05}, thread_executor(1));
+      CHECK(found.status == status::converged);
+      CHECK_THAT(found.estimate, test::within(0.308538, 0.05));
+    }
+  }
+}
+
 TEST_CASE("the driver calibrates a model to simulated means", "[euler]") {
   // The scheme of dX = θ_0 dt + θ_1 dW has mean θ_0 and second moment θ_0² + θ_1².
   const auto model_of = [](const Eigen::Vector2d& theta) {

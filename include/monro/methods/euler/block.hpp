@@ -66,9 +66,14 @@ class block_simulator {
     return first;
   }
 
-  /// One payoff on the paths (side 0) or on their partners (side 1).
+  /// One component of X_N on the paths (side 0) or on their partners (side 1).
+  std::span<const real> ends(std::size_t side, std::size_t component) {
+    return {storage_.data() + side * side_size() + component * width_, count_};
+  }
+
+  /// One payoff, whose row follows those of the state.
   std::span<const real> values(std::size_t side, std::size_t payoff) {
-    return {storage_.data() + side * side_size() + (model_.dimension() + payoff) * width_, count_};
+    return ends(side, model_.dimension() + payoff);
   }
 
  private:

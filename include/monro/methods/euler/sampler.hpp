@@ -9,6 +9,8 @@
 #include <monro/theory/bounds/euler_bound.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +38,8 @@ struct payoff_tally {
 struct job_tally {
   std::vector<payoff_tally> payoffs;
   std::optional<euler_failure> failure = std::nullopt;
+  /// In a coupled job: each component's mean of |X_0| + |X_N|, on the coarse and the fine grid.
+  std::vector<std::array<double, 2>> sizes = {};
 };
 
 /// What the estimators need to know of a payoff besides its values.
@@ -67,6 +71,13 @@ void add_block(payoff_tally& tally, pairing pairs, std::span<const Real> a,
   }
 }
 
+template <class Real>
+double sum_of_sizes(double start, std::span<const Real> ends, double weight) {
+  double sum = 0;
+  for (const Real end : ends) sum += weight * (std::abs(start) + std::abs(end));
+  return sum;
+}
+
 inline job_tally merge_in_order(std::vector<job_tally>& parts) {
   job_tally& total = parts[0];
   for (std::size_t part = 1; part < parts.size() && !total.failure; ++part) {
@@ -75,6 +86,9 @@ inline job_tally merge_in_order(std::vector<job_tally>& parts) {
       total.payoffs[i].first += parts[part].payoffs[i].first;
       total.payoffs[i].second += parts[part].payoffs[i].second;
       total.payoffs[i].combined += parts[part].payoffs[i].combined;
+    }
+    for (std::size_t i = 0; i < total.sizes.size(); ++i) {
+      for (const std::size_t side : {0U, 1U}) total.sizes[i][side] += parts[part].sizes[i][side];
     }
   }
   return std::move(total);
@@ -98,6 +112,7 @@ job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& j
   executor(parts.size(), [&](std::size_t part) {
     block_simulator simulator(model, payoffs, job.steps, job.pairs);
     job_tally tally{std::vector<payoff_tally>(payoff_count(payoffs))};
+    if (job.pairs == pairing::coupled) tally.sizes.resize(model.dimension());
     const std::uint64_t end = (part + 1) * blocks / parts.size();
     for (std::uint64_t block = part * blocks / parts.size(); block < end; ++block) {
       tally.failure =
@@ -109,6 +124,13 @@ job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& j
       for (std::size_t i = 0; i < tally.payoffs.size(); ++i) {
         add_block(tally.payoffs[i], job.pairs, simulator.values(0, i),
                   simulator.values(job.pairs == pairing::none ? 0 : 1, i));
+      }
+      for (std::size_t i = 0; i < tally.sizes.size(); ++i) {
+        for (const std::size_t side : {0U, 1U}) {
+          tally.sizes[i][side] +=
+              sum_of_sizes(coefficients(model.start())[i], simulator.ends(side, i),
+                           1 / static_cast<double>(job.count));
+        }
       }
     }
     parts[part] = std::move(tally);

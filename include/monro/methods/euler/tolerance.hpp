@@ -114,7 +114,8 @@ class tolerance_search {
     std::vector<double> inherited(bias_bounds_.size(), math::infinity);
     for (euler_job next = job_; simulate(next, 1);) {
       if (tally_.failure && job_.steps >= steps_to_believe_a_failure) return false;
-      const verdict found = tally_.failure ? verdict{.refine = true} : judge(inherited);
+      const verdict found =
+          tally_.failure || explodes() ? verdict{.refine = true} : judge(inherited);
       if (found.hopeless) return false;
       if (found.refine) {
         inherited = found.for_next_grid;
@@ -127,6 +128,16 @@ class tolerance_search {
       }
     }
     return false;
+  }
+
+  // Two grids that are both too coarse for a stiff drift can agree on a bounded payoff, so the
+  // states are compared too. A component far smaller than the rest may be only rounding.
+  [[nodiscard]] bool explodes() const {
+    double largest = 0;
+    for (const auto& [coarse, fine] : tally_.sizes) largest = std::max({largest, coarse, fine});
+    return std::ranges::any_of(tally_.sizes, [&](const auto& size) {
+      return std::max(size[0], size[1]) > 10 * std::min(size[0], size[1]) + 1e-6 * largest;
+    });
   }
 
   struct verdict {
