@@ -184,6 +184,21 @@ TEST_CASE("a run to a tolerance refines past instability, and admits defeat", "[
   CHECK_THAT(test::scheme_mean(8), test::estimated_by(greedy));
 }
 
+TEST_CASE("a failure in the last stage of a run to a tolerance refines the grid", "[euler]") {
+  std::uint64_t calls = 0;
+  const auto run = [&](std::uint64_t bad) {
+    calls = 0;
+    const auto payoff =
+        plain_payoff_of([&](double x) { return ++calls == bad ? math::not_a_number : x; });
+    return euler_to_tolerance(plain_model(unit_sigma, unit_sigma, 0), payoff, {.tolerance = 0.1},
+                              thread_executor(1));
+  };
+  const euler_result clean = run(0);
+  const euler_result disturbed = run(calls - clean.paths / 2);
+  CHECK(disturbed.status == status::converged);
+  CHECK(disturbed.steps > clean.steps);
+}
+
 TEST_CASE("a bounded payoff does not hide an unstable grid", "[euler]") {
   // At the rate 109 the schemes of 16 and 32 steps blow up to the same size.
   for (const double rate : {60.0, 109.0}) {

@@ -51,22 +51,10 @@ class tolerance_search {
   }
 
   euler_results run() {
-    if (!choose_steps()) return results_;
-    const job_tally coupled = std::move(tally_);
-    euler_job next{job_.steps, pilot, pairs_};
-    for (double attempt = 1; simulate(next, attempt) && !tally_.failure; ++attempt) {
-      add_bias(results_, sampler_, coupled);
-      double growth = 0;
-      for (std::size_t i = 0; i < results_.size(); ++i) {
-        const double noise = z_ * results_[i].standard_error;
-        results_[i].total_error = bias_bounds_[i] + noise;
-        growth = std::max(growth, growth_for(noise, options_.tolerance - bias_bounds_[i], i));
-      }
-      if (growth == 0) {
-        for (euler_result& result : results_) result.status = status::converged;
-        break;
-      }
-      if (!grow(next, growth)) break;
+    // The many paths of the last stage can meet a failure that the pairs before it did not.
+    for (auto steps = options_.first_steps; choose_steps(steps); steps = 2 * job_.steps) {
+      choose_paths();
+      if (!tally_.failure || job_.steps >= steps_to_believe_a_failure) break;
     }
     return results_;
   }
@@ -110,9 +98,28 @@ class tolerance_search {
     return true;
   }
 
-  bool choose_steps() {
+  void choose_paths() {
+    const job_tally coupled = std::move(tally_);
+    euler_job next{job_.steps, pilot, pairs_};
+    while (simulate(next, ++attempts_) && !tally_.failure) {
+      add_bias(results_, sampler_, coupled);
+      double growth = 0;
+      for (std::size_t i = 0; i < results_.size(); ++i) {
+        const double noise = z_ * results_[i].standard_error;
+        results_[i].total_error = bias_bounds_[i] + noise;
+        growth = std::max(growth, growth_for(noise, options_.tolerance - bias_bounds_[i], i));
+      }
+      if (growth == 0) {
+        for (euler_result& result : results_) result.status = status::converged;
+        break;
+      }
+      if (!grow(next, growth)) break;
+    }
+  }
+
+  bool choose_steps(std::uint64_t first) {
     std::vector<double> inherited(bias_bounds_.size(), math::infinity);
-    for (euler_job next = job_; simulate(next, 1);) {
+    for (euler_job next{first, pilot, pairing::coupled}; simulate(next, 1);) {
       if (tally_.failure && job_.steps >= steps_to_believe_a_failure) return false;
       const verdict found =
           tally_.failure || explodes() ? verdict{.refine = true} : judge(inherited);
@@ -180,6 +187,7 @@ class tolerance_search {
   pairing pairs_;
   double left_;
   double z_ = 0;
+  double attempts_ = 0;
   std::vector<double> bias_bounds_;
   euler_job job_{};
   job_tally tally_;
