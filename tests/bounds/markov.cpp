@@ -131,3 +131,27 @@ TEST_CASE("the check names each constant of a finite model that is understated",
   flat.attraction = flat.growth = 1;
   CHECK_THAT(check_constants(flat, model, 0.5, thetas).at(0).observed, test::within(1.5, 1e-12));
 }
+
+TEST_CASE("a scale whose square underflows still has a radius", "[bounds]") {
+  constexpr double unit = 1e-200;
+  const auto radius = [](const auto& bound) { return bound.after(100).radius(0.05); };
+  // In each case the true error is about a tenth of the unit.
+  CHECK(radius(chain_average_bound({.jump = unit, .remainder = 0})) > unit);
+  CHECK(radius(euler_bound({.payoff_range = unit}, {1, 10, 1})) > unit);
+  CHECK(radius(euler_bound({.payoff_lipschitz = unit,
+                            .drift_lipschitz = 0,
+                            .diffusion_lipschitz = 0,
+                            .diffusion_bound = 1},
+                           {1, 10, 1})) > unit);
+  CHECK(radius(markov_block_bound({.attraction = 1,
+                                   .growth = 1,
+                                   .start_distance = 0,
+                                   .poisson = {.jump = unit, .remainder = 0}},
+                                  harmonic_gain(1), fixed_length{1})) > unit);
+  CHECK(radius(last_iterate_bound({.attraction = 1,
+                                   .lipschitz = 1,
+                                   .noise_lipschitz = unit,
+                                   .start_distance = 0,
+                                   .noise_dimension = 1},
+                                  harmonic_gain(1), normal{})) > unit);
+}

@@ -32,8 +32,8 @@ class chain_average_bound {
   [[nodiscard]] constexpr tail_bound after(std::uint64_t moves) const {
     detail::require(moves > 0, "a bound needs at least one move");
     const auto n = static_cast<double>(moves);
-    return tail_bound::of_increments(2, detail::square(jump_) / n, detail::square(remainder_ / n),
-                                     2);
+    return tail_bound::of_increments(2, detail::squared_scale(jump_) / n,
+                                     detail::square(remainder_ / n), 2);
   }
 
  private:

@@ -63,7 +63,8 @@ class euler_bound {
     detail::require_positive("the horizon", scheme.horizon);
     detail::require(scheme.steps > 0, "the scheme needs at least one step");
     if (constants.payoff_range) {
-      one_path_ = tail_bound::of_increments(0.5, detail::square(*constants.payoff_range), 0, 2);
+      one_path_ =
+          tail_bound::of_increments(0.5, detail::squared_scale(*constants.payoff_range), 0, 2);
     }
     if (!constants.states_lipschitz()) return;
     detail::require(ConcentratedNoise<N>, "Lipschitz constants need a noise with concentration(q)");
@@ -91,6 +92,7 @@ class euler_bound {
                                          const euler_scheme& scheme, double variance,
                                          bool gaussian) {
     using detail::square;
+    using detail::squared_scale;
     using detail::times;
     const auto n = static_cast<double>(scheme.steps);
     const double dt = scheme.horizon / n;
@@ -107,7 +109,7 @@ class euler_bound {
                           : exponent > 650 ? math::infinity
                                            : math::expm1(exponent) / growth;
     const double one_step =
-        times(square(times(*constants.payoff_lipschitz, *constants.diffusion_bound)), dt);
+        times(squared_scale(times(*constants.payoff_lipschitz, *constants.diffusion_bound)), dt);
     return times(times(one_step, as_terminal || additive ? 1 : 4), powers);
   }
 

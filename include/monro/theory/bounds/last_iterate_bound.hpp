@@ -39,7 +39,7 @@ class iterate_recursion {
           std::max(mean.lipschitz, field.lipschitz * math::sqrt(share + (1 - share) / k));
     }
     if (has_radius_) {
-      alpha = times(noise.alpha, square(*given.noise_lipschitz)) / k;
+      alpha = times(noise.alpha, squared_scale(*given.noise_lipschitz)) / k;
       variance = times(noise.total_variance, square(*given.noise_lipschitz)) / k;
     }
     if (given.noise_deviation) variance = square(*given.noise_deviation) / k;

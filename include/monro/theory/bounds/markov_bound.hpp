@@ -62,7 +62,7 @@ class markov_recursion {
   constexpr markov_recursion(const markov_constants& given, double k)
       : field{given.attraction, given.growth}, start_distance_(given.start_distance) {
     given.validate();
-    variance_ = square(given.poisson.jump) / k;
+    variance_ = squared_scale(given.poisson.jump) / k;
     remainder_ = given.poisson.remainder / k;
     if constexpr (shifted) {
       require(!given.projected, "the shifted form does not allow a projection: use the block form");

@@ -30,6 +30,9 @@ MONRO_INLINE constexpr double times(double a, double b) {
 
 constexpr double square(double a) { return times(a, a); }
 
+/// The square of a stated scale. One that underflowed to 0 would promise an exact answer.
+constexpr double squared_scale(double a) { return a > 0 && a < 1e-140 ? 1e-280 : square(a); }
+
 }  // namespace detail
 
 /// A guarantee on an error e ≥ 0:  P(e > offset + r) ≤ sides · exp(−r²/scale)  for every r ≥ 0.
