@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <stdexcept>
@@ -212,6 +213,12 @@ TEST_CASE("a bounded payoff does not hide an unstable grid", "[euler]") {
       CHECK_THAT(found.estimate, test::within(0.308538, 0.05));
     }
   }
+  // A drift that saturates does not blow up, but overshoots by a step at every step.
+  const auto clipped =
+      plain_model([](double x) { return -100 * std::clamp(x, -1.0, 1.0); }, unit_sigma, 0);
+  const auto digital = plain_payoff_of([](double x) { return x > 0.5 / std::sqrt(200.0); });
+  CHECK_THAT(euler_to_tolerance(clipped, digital, {.tolerance = 0.05}, thread_executor(1)).estimate,
+             test::within(0.308538, 0.05));
 }
 
 TEST_CASE("the driver calibrates a model to simulated means", "[euler]") {

@@ -122,7 +122,7 @@ class tolerance_search {
     for (euler_job next{first, pilot, pairing::coupled}; simulate(next, 1);) {
       if (tally_.failure && job_.steps >= steps_to_believe_a_failure) return false;
       const verdict found =
-          tally_.failure || explodes() ? verdict{.refine = true} : judge(inherited);
+          tally_.failure || states_disagree() ? verdict{.refine = true} : judge(inherited);
       if (found.hopeless) return false;
       if (found.refine) {
         inherited = found.for_next_grid;
@@ -138,12 +138,14 @@ class tolerance_search {
   }
 
   // Two grids that are both too coarse for a stiff drift can agree on a bounded payoff, so the
-  // states are compared too. A component far smaller than the rest may be only rounding.
-  [[nodiscard]] bool explodes() const {
+  // states are compared too. A small component must differ by more, since it may be nothing but the
+  // scheme's error, or rounding.
+  [[nodiscard]] bool states_disagree() const {
     double largest = 0;
     for (const auto& [coarse, fine] : tally_.sizes) largest = std::max({largest, coarse, fine});
     return std::ranges::any_of(tally_.sizes, [&](const auto& size) {
-      return std::max(size[0], size[1]) > 10 * std::min(size[0], size[1]) + 1e-6 * largest;
+      const auto [low, high] = std::ranges::minmax(size);
+      return high > std::min(1.5 * low + 1e-2 * largest, 10 * low + 1e-6 * largest);
     });
   }
 
