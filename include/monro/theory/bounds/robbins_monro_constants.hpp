@@ -25,7 +25,8 @@ struct robbins_monro_constants {
   /// The dimension of y. It may be left out if the bound is given the chain.
   std::size_t noise_dimension = 0;
 
-  // Each of the next five can only shrink the radius.
+  // Each of the next five can shrink the radius. A value given replaces the default, even if
+  // looser.
   std::optional<double> mean_lipschitz = std::nullopt;  ///< L_h, that of h. By default L.
   /// s: E|f(θ, Y) − h(θ)|² ≤ s². By default K √(tr Cov Y).
   std::optional<double> noise_deviation = std::nullopt;
