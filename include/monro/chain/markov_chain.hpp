@@ -130,7 +130,8 @@ class markov_chain {
   detail::scratch scratch_;
 };
 
-template <class F, class K, class State, class... Seeds>
-markov_chain(F, K, State, Seeds...) -> markov_chain<F, K, detail::plain_t<State>>;
+template <std::move_constructible F, std::move_constructible K, std::move_constructible State>
+markov_chain(F, K, State, std::uint64_t = 0, std::uint64_t = 0)
+    -> markov_chain<F, K, detail::plain_t<State>>;
 
 }  // namespace monro
