@@ -42,6 +42,13 @@ class ensemble {
 
   template <Parameter Theta>
   void average(const Theta& theta, std::uint64_t k, Theta& drift) {
+    average(theta, k, drift, nullptr);
+  }
+
+  /// The same, and shows `visit` the drift of each block of replicas alone, in order.
+  template <Parameter Theta, class Visit>
+  requires std::invocable<Visit&, const Theta&> || std::same_as<Visit, std::nullptr_t>
+  void average(const Theta& theta, std::uint64_t k, Theta& drift, [[maybe_unused]] Visit visit) {
     static_assert(SweepKernel<K, Theta>,
                   "a SweepKernel needs prepare(theta), a const empty_tally(), a const "
                   "sweep(x, rng, tally), tally += tally, and finish(tally, count, drift)");
@@ -52,6 +59,13 @@ class ensemble {
         for (std::size_t block = 0; block < tallies_.size(); ++block) task(block);
       } else {
         executor_(tallies_.size(), task);
+      }
+      if constexpr (std::invocable<Visit&, const Theta&>) {
+        for (std::size_t block = 0; block < tallies_.size(); ++block) {
+          tally_type own = tallies_[block].tally;
+          kernel_.finish(own, k * (first_of(block + 1) - first_of(block)), drift);
+          visit(std::as_const(drift));
+        }
       }
       tally_type& total = tallies_[0].tally;
       for (std::size_t block = 1; block < tallies_.size(); ++block) total += tallies_[block].tally;
@@ -90,12 +104,16 @@ class ensemble {
     }
   }
 
+  [[nodiscard]] std::size_t first_of(std::size_t block) const {
+    return block * size() / tallies_.size();
+  }
+
   void run_block(std::size_t block, std::uint64_t k) {
     const K& kernel = kernel_;
     tally_type tally = std::move(tallies_[block].tally);
     tally = empty_;
-    const std::size_t end = (block + 1) * size() / tallies_.size();
-    for (std::size_t i = block * size() / tallies_.size(); i < end; ++i) {
+    const std::size_t end = first_of(block + 1);
+    for (std::size_t i = first_of(block); i < end; ++i) {
       generator rng = streams_[i];
       if constexpr (requires { kernel.sweep(states_[i], rng, tally, k); }) {
         kernel.sweep(states_[i], rng, tally, k);
