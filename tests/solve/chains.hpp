@@ -17,6 +17,7 @@ namespace suite {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+inline double exponential(double x) { return std::exp(x); }
 inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 /// f = h(θ) + L y with independent normal y. The mean of a block is drawn at once from its exact
@@ -117,7 +118,7 @@ inline MatrixXd rotated_spectrum(int d, double largest) {
     return std::sqrt(2.0 / (d + 1)) *
            std::sin(std::acos(-1.0) * static_cast<double>((i + 1) * (j + 1)) / (d + 1));
   });
-  const VectorXd spectrum = VectorXd::LinSpaced(d, 0, std::log(largest)).array().exp();
+  const VectorXd spectrum = VectorXd::LinSpaced(d, 0, std::log(largest)).unaryExpr(&exponential);
   return q * spectrum.asDiagonal() * q;
 }
 

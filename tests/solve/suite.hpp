@@ -71,18 +71,18 @@ inline std::vector<problem> independent_scalars() {
   const auto median = [](double theta, double y) { return y <= theta ? -0.5 : 0.5; };
   const double z = 1.959963984540054;
   const double pi = std::numbers::pi;
-  return {
-      pose("mean", 1.0, 0.0, 1.0, 1e5, of_normal(mean)),
-      pose("tail_quantile", 0.0, z, 0.975 * 0.025 * 2 * pi * std::exp(z * z), 1e6,
-           of_normal([](double theta, double y) { return 0.975 - (y <= theta); })),
-      pose("far_cauchy_median", 1e4, 0.0, pi * pi / 4, 3e5,
-           [=](auto seed) { return markov_chain(median, iid(cauchy), 0.0, seed); }),
-      pose("student_3_mean", 5.0, 0.0, 3.0, 1e5,
-           [=](auto seed) { return markov_chain(mean, iid(student3), 0.0, seed); }),
-      pose("far_exponential", 30.0, std::log(3.0), 1.0 / 9, 1e5,
-           of_normal([](double theta, double y) { return 3 + y - std::exp(theta); })),
-      pose("double_well", 0.4, 1.0, 0.25, 1e5,
-           of_normal([](double theta, double y) { return theta - theta * theta * theta + y; }))};
+  return {pose("mean", 1.0, 0.0, 1.0, 1e5, of_normal(mean)),
+          pose("tail_quantile", 0.0, z, 0.975 * 0.025 * 2 * pi * std::exp(z * z), 1e6,
+               of_normal([](double theta, double y) { return 0.975 - (y <= theta); })),
+          pose("far_cauchy_median", 1e4, 0.0, pi * pi / 4, 3e5,
+               [=](auto seed) { return markov_chain(median, iid(cauchy), 0.0, seed); }),
+          pose("student_3_mean", 5.0, 0.0, 3.0, 1e5,
+               [=](auto seed) { return markov_chain(mean, iid(student3), 0.0, seed); }),
+          pose("far_exponential", 30.0, std::log(3.0), 1.0 / 9, 1e5,
+               of_normal([](double theta, double y) { return 3 + y - std::exp(theta); })),
+          pose("double_well", 0.4, 1.0, 0.25, 1e5, of_normal([](double theta, double y) {
+                 return theta - theta * theta * theta + y;
+               }))};
 }
 
 inline problem least_squares() {
@@ -93,11 +93,11 @@ inline problem least_squares() {
     const vector x = units.cwiseProduct(y.head<4>());
     return x * (x.dot(root - theta) + y[4]);
   };
-  return pose<vector>(
-      "least_squares", vector::Zero(), root, units.cwiseAbs2().cwiseInverse(), 3e5, [=](auto seed) {
-        return monro::markov_chain(f, monro::iid(monro::normal{}),
-                                   Eigen::Matrix<double, 5, 1>::Zero(), seed);
-      });
+  return pose<vector>("least_squares", vector::Zero(), root, units.cwiseAbs2().cwiseInverse(), 3e5,
+                      [=](auto seed) {
+                        return monro::markov_chain(f, monro::iid(monro::normal{}),
+                                                   Eigen::Matrix<double, 5, 1>::Zero(), seed);
+                      });
 }
 
 // An intercept and two covariates of ±1, from a start where the likelihood is nearly flat.
