@@ -18,6 +18,7 @@ add_library(monro_example_support STATIC ${support})
 target_include_directories(monro_example_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 libcsv)
+target_compile_definitions(monro_example_support PUBLIC MONRO_SEPARATE_SOLVE)
 # Arguments and reports take no time to run and long to optimise.
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
