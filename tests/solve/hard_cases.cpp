@@ -1,0 +1,260 @@
+#include <monro/chain/ensemble.hpp>
+#include <monro/chain/replicate.hpp>
+#include <monro/methods/solve.hpp>
+#include <support/catch.hpp>
+#include <support/statistics.hpp>
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "chains.hpp"
+
+namespace {
+
+using namespace monro;
+using Eigen::MatrixXd, Eigen::VectorXd;
+using suite::gaussian_chain;
+
+// A scalar h with normal noise of this deviation.
+template <class H>
+gaussian_chain noisy(H h, std::uint64_t seed, double deviation = 1) {
+  return {[h](const VectorXd& theta) -> VectorXd { return VectorXd::Constant(1, h(theta[0])); },
+          MatrixXd::Constant(1, 1, deviation), generator(seed)};
+}
+
+solution<VectorXd> solve_from(double start, gaussian_chain chain, const solve_options& options) {
+  return solve(VectorXd::Constant(1, start), chain, options);
+}
+
+// The indicator of state 1, with or without noise of its own.
+auto two_states(double up, double down, double deviation = 0) {
+  struct state {
+    int x;
+    double y = 0;
+  };
+  const auto kernel = [=](double theta, state& s, generator& rng) {
+    suite::switch_kernel{up, down}(theta, s.x, rng);
+    if (deviation > 0) s.y = deviation * standard_normal(rng);
+  };
+  return markov_chain([](double theta, const state& s) { return s.x + s.y - theta; }, kernel,
+                      state{0});
+}
+
+}  // namespace
+
+TEST_CASE("a field with no root never converges", "[solve]") {
+  using field = double (*)(double);
+  const std::vector<field> rootless{[](double) { return 1.0; },
+                                    [](double x) { return 1 + x * x; },
+                                    [](double x) { return -0.1 - x * x; },
+                                    [](double x) { return 1.2 + std::sin(x); },
+                                    [](double x) { return std::exp(-x); },
+                                    [](double x) { return suite::logistic(-x); },
+                                    [](double x) { return 1 / std::sqrt(1 + x * x); },
+                                    [](double x) { return x < 1 ? 1.0 : -1.0; }};
+  for (std::size_t i = 0; i < rootless.size(); ++i) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      for (const double tolerance : {0.01, 10.0}) {
+        CAPTURE(i, seed, tolerance);
+        const auto fit = solve_from(0, noisy(rootless[i], seed), {.tolerance = tolerance});
+        CHECK(fit.status != status::converged);
+      }
+    }
+  }
+  const auto fit = solve_from(0, noisy([](double) { return -1.0; }, 0), {.tolerance = 0.01});
+  CHECK(fit.status == status::no_finite_estimate);
+  CHECK(fit.escape_direction[0] == -1);
+  CHECK(std::isnan(fit.lower[0]));
+}
+
+TEST_CASE("a repelling root is not an answer", "[solve]") {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    for (const double start : {2.0, 5.0}) {
+      const auto fit =
+          solve_from(start, noisy([](double x) { return x - 2; }, seed), {.tolerance = 0.01});
+      CHECK(fit.status == status::diverged);
+      CHECK_THAT(fit.reason, test::contains("check its sign"));
+    }
+    // Two of three directions repel, so the determinant has the sign of an attracting root.
+    gaussian_chain saddle{
+        [](const VectorXd& x) -> VectorXd { return Eigen::Vector3d(x[0], x[1] + x[2], -x[2]); },
+        {},
+        generator(seed)};
+    CHECK(solve(VectorXd::Zero(3), saddle, {.tolerance = 0.01}).status == status::diverged);
+
+    const auto well =
+        solve_from(0, noisy([](double x) { return x - x * x * x; }, seed), {.tolerance = 0.01});
+    CHECK(well.status == status::converged);
+    CHECK_THAT(std::abs(well.theta[0]), test::within(1, test::sigmas * well.monte_carlo_error[0]));
+  }
+}
+
+TEST_CASE("identical draws satisfy no stopping rule", "[solve]") {
+  const auto fit = solve(0.3, two_states(0, 0), {.tolerance = 0.1, .max_moves = 1'000'000});
+  CHECK(fit.status == status::not_mixing);
+  CHECK_THAT(fit.reason, test::contains("never varies"));
+  CHECK(std::isnan(fit.monte_carlo_error));
+  CHECK(fit.moves <= 1'000'000);
+
+  const gaussian_chain half_stuck{[](const VectorXd& x) -> VectorXd { return 1 - x.array(); },
+                                  Eigen::Vector2d(1, 0).asDiagonal(), generator()};
+  CHECK(solve(VectorXd::Zero(2), gaussian_chain(half_stuck), {.tolerance = 0.1}).status ==
+        status::not_mixing);
+}
+
+TEST_CASE("chains stuck in different states are not mixing", "[solve]") {
+  const solve_options options{.tolerance = 0.05, .max_moves = 1'000'000};
+  for (const double deviation : {0.0, 1.0}) {
+    CAPTURE(deviation);
+    const auto chain = two_states(1e-9, 1e-9, deviation);
+    const auto apart = solve(0.0, dispersed(chain, {{0}, {1}}), options);
+    CHECK(apart.status == status::not_mixing);
+    CHECK(apart.moves <= options.max_moves);
+
+    auto replicas = replicate(chain, 0.0, 3, 0, thread_executor(1));
+    replicas.state(2).state().x = 1;
+    const auto pooled = solve(0.0, replicas, options);
+    CHECK(pooled.status == status::not_mixing);
+    CHECK_THAT(pooled.reason, test::contains(deviation > 0 ? "disagree" : "never varies"));
+  }
+  const auto mixing = solve(0.0, dispersed(two_states(1e-2, 3e-2, 1), {{0}, {1}}), options);
+  CHECK(mixing.status == status::converged);
+  CHECK_THAT(mixing.theta, test::within(0.25, test::sigmas * mixing.monte_carlo_error));
+}
+
+TEST_CASE("a persistent chain must agree with a fresh one", "[solve]") {
+  // Passing θ < −5 leaves a lasting mark on the chain, which a fresh one at the root never gets.
+  struct marked {
+    generator rng;
+    double mark = 0;
+    void average(double theta, std::uint64_t k, double& drift) {
+      if (theta < -5) mark = 1;
+      drift = mark - theta + standard_normal(rng) / std::sqrt(static_cast<double>(k));
+    }
+  };
+  const auto fit = solve(-10.0, marked{generator()}, {.tolerance = 0.01});
+  CHECK(fit.status == status::not_mixing);
+  CHECK_THAT(fit.reason, test::contains("fresh chain"));
+}
+
+TEST_CASE("tiny steps with a large residual are not convergence", "[solve]") {
+  const auto h = [](double x) { return 1 - x; };
+  const auto stiff = [](const VectorXd&) { return MatrixXd::Constant(1, 1, -1e12); };
+  const auto fit =
+      solve_from(0, noisy(h, 0), {.tolerance = 0.01, .jacobian = stiff, .max_moves = 1'000'000});
+  CHECK(fit.status == status::out_of_budget);
+}
+
+TEST_CASE("units change neither the answer nor the cost", "[solve]") {
+  // Two correlated statistics with a saturating response; the second is multiplied by `unit`.
+  const auto cost_in = [](double unit) {
+    const Eigen::Vector2d units(1, unit);
+    MatrixXd factor(2, 2);
+    factor << 1, 0, 0.9 * unit, 0.4 * unit;
+    const auto h = [=](const VectorXd& theta) -> VectorXd {
+      const VectorXd z = (1 - theta.array() * units.array()).tanh();
+      return units.cwiseProduct(Eigen::Vector2d(z[0] + 0.9 * z[1], 0.9 * z[0] + 0.97 * z[1]));
+    };
+    double moves = 0;
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      CAPTURE(unit, seed);
+      const auto fit = solve(VectorXd::Zero(2), gaussian_chain{h, factor, generator(seed)},
+                             {.relative_tolerance = 0.01});
+      REQUIRE(fit.status == status::converged);
+      const double error = 2.5 / std::sqrt(static_cast<double>(fit.moves));
+      CHECK_THAT(fit.theta[1] * unit, test::within(1, test::sigmas * 1.2 * error));
+      CHECK_THAT(fit.monte_carlo_error[1] * unit, test::within_relative(error, 0.4));
+      moves += static_cast<double>(fit.moves);
+    }
+    return moves;
+  };
+  const double plain = cost_in(1);
+  CHECK_THAT(cost_in(1e6), test::within_relative(plain, 0.2));
+  CHECK_THAT(cost_in(1e-6), test::within_relative(plain, 0.2));
+
+  const auto tiny = solve_from(0, noisy([](double x) { return 1e-200 * (3 - x); }, 1, 1e-200),
+                               {.tolerance = 0.01});
+  REQUIRE(tiny.status == status::converged);
+  CHECK_THAT(tiny.theta[0], test::within(3, test::sigmas * tiny.monte_carlo_error[0]));
+  CHECK_THAT(static_cast<double>(tiny.moves), test::within_relative(38416, 0.5));
+  CHECK_THAT(tiny.jacobian(0, 0), test::within_relative(-1e-200, 1e-6));
+}
+
+TEST_CASE("error bars allow for the correlation of the chain", "[solve]") {
+  const auto fit = solve(0.0, two_states(0.1, 0.3), {.tolerance = 0.002});
+  REQUIRE(fit.status == status::converged);
+  CHECK_THAT(fit.theta, test::within(0.25, test::sigmas * fit.monte_carlo_error));
+  // S = 3/4, and not the 3/16 of independent draws. At least 256 batches measure it.
+  CHECK_THAT(fit.covariance(0, 0) * static_cast<double>(fit.moves),
+             test::within_relative(0.75, test::sigmas * std::sqrt(2.0 / 256)));
+}
+
+TEST_CASE("a statistic given twice is fitted and named", "[solve]") {
+  const auto h = [](const VectorXd& x) -> VectorXd {
+    const double twice = std::tanh(1 - x[0] - x[1]);
+    return Eigen::Vector3d(twice, twice, 2 - x[2] + twice / 2);
+  };
+  MatrixXd factor(3, 3);
+  factor << 1, 0, 0, 1, 0, 0, 0.5, 1, 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const auto fit =
+        solve(VectorXd::Zero(3), gaussian_chain{h, factor, generator(seed)}, {.tolerance = 0.01});
+    REQUIRE(fit.status == status::converged);
+    REQUIRE(fit.unidentified.cols() == 1);
+    CHECK((fit.unidentified.col(0) * fit.unidentified(0, 0))
+              .isApprox(Eigen::Vector3d(1, -1, 0), 1e-6));
+    CHECK(fit.monte_carlo_error.head(2).array().isNaN().all());
+    const double margin = test::sigmas * fit.monte_carlo_error[2];
+    CHECK_THAT(fit.theta[0] + fit.theta[1], test::within(1, margin));
+    CHECK_THAT(fit.theta[2], test::within(2, margin));
+  }
+}
+
+TEST_CASE("an equation with no noise carries the error of the others", "[solve]") {
+  const auto h = [](const VectorXd& x) -> VectorXd {
+    return Eigen::Vector2d(2 - x[0], std::pow(x[0], 3) - x[1]);
+  };
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const auto fit = solve(VectorXd::Zero(2),
+                           gaussian_chain{h, Eigen::Vector2d(1, 0).asDiagonal(), generator(seed)},
+                           {.tolerance = 0.05});
+    REQUIRE(fit.status == status::converged);
+    CHECK_THAT(fit.theta[1], test::within(8, test::sigmas * fit.monte_carlo_error[1]));
+    CHECK_THAT(fit.monte_carlo_error[1] / fit.monte_carlo_error[0],
+               test::within_relative(12, 0.02));
+  }
+}
+
+TEST_CASE("steps and probes stay where the field is finite", "[solve]") {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const auto fit = solve_from(50, noisy([](double x) { return -5 - std::log(x); }, seed),
+                                {.relative_tolerance = 0.01});
+    REQUIRE(fit.status == status::converged);
+    CHECK_THAT(fit.theta[0], test::within(std::exp(-5), test::sigmas * fit.monte_carlo_error[0]));
+  }
+}
+
+TEST_CASE("a NaN in the chain ends the run at the last good step", "[solve]") {
+  bool spoiled = false;
+  gaussian_chain chain{[&spoiled](const VectorXd& x) -> VectorXd {
+                         VectorXd h = 1 - x.array();
+                         if (spoiled) h[2] = NAN;
+                         return h;
+                       },
+                       {},
+                       generator()};
+  VectorXd sixth;
+  const auto fit =
+      solve(VectorXd::Zero(3), chain, {.tolerance = 0.01}, [&](const step<VectorXd>& taken) {
+        spoiled = taken.n == 6;
+        sixth = taken.theta;
+      });
+  CHECK(fit.status == status::diverged);
+  CHECK(fit.reason == "component 2 was not finite in step 7");
+  CHECK(fit.theta == sixth);
+}
