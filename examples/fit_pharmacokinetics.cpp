@@ -1,6 +1,7 @@
 // SAEM for a one-compartment model with first-order absorption. Subject i has its own
 // φ_i = (log ka, log V, log CL), three independent normals, and is measured with normal noise.
 #include <monro/chain/ensemble.hpp>
+#include <monro/core/averaged_robbins_monro.hpp>
 #include <monro/gain/staged_gain.hpp>
 #include <monro/length/fixed_length.hpp>
 #include <monro/methods/solve.hpp>

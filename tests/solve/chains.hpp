@@ -86,7 +86,7 @@ struct trap_kernel {
 
 /// 0 → 1 → 2 → 0, leaving the states with probabilities logistic(θ₀), logistic(θ₁) and ½.
 struct cycle_kernel {
-  Eigen::Vector3d leave;
+  Eigen::Vector3d leave = Eigen::Vector3d::Zero();
 
   void prepare(const Eigen::Vector2d& theta) { leave << theta.unaryExpr(&logistic), 0.5; }
   void operator()(const Eigen::Vector2d& /*theta*/, int& x, monro::generator& rng) const {

@@ -154,14 +154,15 @@ inline std::vector<problem> gaussian_vectors() {
 // renewal, so S is the variance of a lap's sum over its mean length.
 inline problem cycle() {
   using vector = Eigen::Vector2d;
-  const Eigen::Array3d holding(5, 3, 2);
-  const vector share = holding.head<2>() / holding.sum();
+  const Eigen::ArrayXd holding = (Eigen::ArrayXd(3) << 5, 3, 2).finished();
+  const vector share(holding[0] / holding.sum(), holding[1] / holding.sum());
   const MatrixXd values = MatrixXd::Identity(2, 3).colwise() - share;
   const VectorXd variances = holding * (holding - 1) / holding.sum();
   const MatrixXd s = values * variances.asDiagonal() * values.transpose();
-  const vector slopes = (1 - holding.head<2>()) / holding.sum();
+  const vector slopes((1 - holding[0]) / holding.sum(), (1 - holding[1]) / holding.sum());
   const auto f = [share](const vector&, int x) -> vector { return vector(x == 0, x == 1) - share; };
-  return pose<vector>("non_reversible_cycle", {2, 2}, -(holding.head<2>() - 1).log(),
+  return pose<vector>("non_reversible_cycle", {2, 2},
+                      {-std::log(holding[0] - 1), -std::log(holding[1] - 1)},
                       sandwich(values.leftCols(2) * slopes.asDiagonal(), s), 1e6,
                       [=](auto seed) { return monro::markov_chain(f, cycle_kernel{}, 0, seed); });
 }

@@ -51,7 +51,7 @@ class diagonal_slope final : public slope {
             .curvature = std::sqrt((bow / full.max(target / 2).max(1e-150)).square().mean())};
   }
 
-  [[nodiscard]] double probes() const override { return 6 * groups + 2 * krylov_steps + 2; }
+  [[nodiscard]] double probes() const override { return 6.0 * groups + 2 * krylov_steps + 2; }
   [[nodiscard]] ArrayXd widths() const override { return widths_; }
   [[nodiscard]] double slowest_rate() const override { return slowest_; }
 

@@ -156,14 +156,12 @@ class search {
     } else if ((error <= rounding).any()) {
       shared_.held_by = obstacle::constant;
       shared_.length.insist_on(4 * static_cast<double>(block.window()));
-    } else if ((error > widths / 2).any()) {
+    } else if ((error > widths / 2).any() || (sound && (reach > widths).any())) {
       shared_.length.try_harder();
-    } else if (sound && (reach <= widths).all()) {
+    } else if (sound) {
       arrived_ = true;
       drift = newton;
       shared_.length.set_box(theta, shared_.length.sizes().max(widths));
-    } else if (sound) {
-      shared_.length.try_harder();
     }
   }
 
