@@ -88,9 +88,14 @@ class saem {
   }
 
   // Centres the statistics on the present mean, and returns those of the present parameters.
+  // Noise under a large gain can drive a variance toward 0, where SAEM hardly moves, so each is
+  // raised to at least what the data of one subject resolve.
   vector7 recentre() {
+    Array3d curvature = Array3d::Zero();
+    for (const local_fit& fit : fits_) curvature += fit.curvature.diagonal().array();
+    const Array3d resolved = (law_.noise * static_cast<double>(fits_.size()) / curvature).min(1);
     centre_ = law_.mean;
-    return (vector7() << Array3d::Zero(), law_.variance, law_.noise).finished();
+    return (vector7() << Array3d::Zero(), law_.variance.max(resolved), law_.noise).finished();
   }
 
   // One Gauss-Newton step toward the mode of each subject, where the curve is then linearised.
@@ -290,6 +295,7 @@ support::fit_report fit(support::fit_program& program, std::span<const subject> 
   const auto pilot = averaged_robbins_monro(kernel.recentre(), chain, gain, fixed_length{2},
                                             {.steps = 100}, gain, adapt);
   const vector7 start = kernel.recentre();
+  kernel.prepare(start);
   const auto logarithm_units = [](const vector7& s) {
     return (vector7() << 1, 1, 1, s.segment<3>(3), 2 * s[6]).finished();
   };

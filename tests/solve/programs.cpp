@@ -22,7 +22,7 @@ nlohmann::json fit_doses(const test::workspace& folder, const std::string& argum
 
 // Eight subjects, whose log ka, log V and log CL have this deviation.
 std::string dose_rows(double deviation = 0.4) {
-  monro::generator rng(5);
+  monro::generator rng(6);
   const auto around = [&](double x) {
     return x * std::exp(deviation * monro::standard_normal(rng));
   };
