@@ -8,6 +8,7 @@
 #include <monro/core/averaged_robbins_monro.hpp>
 #include <monro/gain/constant_gain.hpp>
 #include <monro/gain/power_gain.hpp>
+#include <monro/gain/staged_gain.hpp>
 #include <monro/hooks/fixed_coordinates.hpp>
 #include <monro/hooks/polyak_average.hpp>
 #include <monro/hooks/preconditioner.hpp>

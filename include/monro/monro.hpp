@@ -7,6 +7,7 @@
 #include <monro/euler.hpp>
 #include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
+#include <monro/methods/solve.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
 #include <monro/noise/correlated_normal.hpp>

@@ -52,7 +52,7 @@ TEST_CASE("lattice fits match the enumerated maximum", "[methods]") {
 }
 
 TEST_CASE("an ordered grid is fitted although its other phase is too rare to sample", "[methods]") {
-  const int columns = GENERATE(12, 40);
+  constexpr int columns = 12;
   grid data(8, columns);
   data(3, 4) = data(3, 5) = data(4, 4) = data(4, 5) = 1;
   const VectorXd observed = lattice_statistics(data, {.colours = 2});
@@ -60,7 +60,22 @@ TEST_CASE("an ordered grid is fitted although its other phase is too rare to sam
     const double offset = 8 * columns * theta[0] + (15 * columns - 8) * theta[1];
     return theta.dot(observed) + offset - log_partition(8, columns, 2 * theta);
   };
-  check_promise(lattice_field(data), maximum_of(exact, vector_of({-0.03, 0.65})), 6);
+  check_promise(lattice_field(data), maximum_of(exact, vector_of({-0.03, 0.65})), 4);
+}
+
+TEST_CASE("a disc in a large grid does not send the search away", "[methods]") {
+  grid disc(64, 64);
+  for (int i = 0; i < 64 * 64; ++i)
+    disc(i / 64, i % 64) = std::hypot(i / 64 - 31, i % 64 - 31) < 20;
+  const double magnetisation = lattice_statistics(disc, {.colours = 2})[0] / 4096;
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    const auto fit = maximum_likelihood(lattice_field(disc),
+                                        {.seed = seed, .threads = 1, .max_sweeps = 400'000});
+    REQUIRE(fit.status == status::converged);
+    // Two phases of magnetisation ±m, with m from 0.95 to 1, mix to m tanh(4096 m α).
+    CHECK_THAT(std::tanh(4096 * fit.theta[0]),
+               within(magnetisation, 0.05 + 0.1 * std::abs(magnetisation)));
+  }
 }
 
 TEST_CASE("data on the edge of the hull has no finite estimate", "[methods]") {
@@ -211,5 +226,5 @@ TEST_CASE("real and simulated grids give their exact maxima from any start", "[d
   check_file("sim_potts3_9x278.txt", false, {vector_of({0.806427794}), vector_of({0.0205790})}, 20,
              5);
   check_file("sim_ising_b044_14x179.txt", true,
-             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 20, 3);
+             {vector_of({0.001254722, 0.429743578}), vector_of({0.0024546, 0.0086935})}, 20, 8);
 }

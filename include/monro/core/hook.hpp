@@ -97,4 +97,8 @@ template <class H, class Theta>
 concept Hook = detail::HasAHookRole<std::remove_reference_t<H>, Theta> &&
     detail::EveryHookMemberHasItsSignature<std::remove_reference_t<H>, Theta>;
 
+/// A hook that watches a solver's run, or stops it, and leaves its steps alone.
+template <class H, class Theta>
+concept Watcher = Hook<H, Theta> && !Fixer<H> && !Preconditioner<H, Theta> && !Projection<H, Theta>;
+
 }  // namespace monro

@@ -16,7 +16,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 namespace monro {
 
@@ -46,12 +45,6 @@ struct likelihood_fit {
   Eigen::MatrixXd unidentified;
   std::uint64_t sweeps = 0;
 };
-
-/// A hook that watches a fit, or stops it, and leaves its steps alone.
-template <class H>
-concept Watcher = Hook<H, Eigen::VectorXd> &&
-                  !detail::changes_drift<std::remove_reference_t<H>, Eigen::VectorXd> &&
-                  !Projection<std::remove_reference_t<H>, Eigen::VectorXd>;
 
 namespace detail::likelihood {
 
@@ -102,7 +95,7 @@ inline likelihood_fit report(const result<Eigen::VectorXd>& run, const likelihoo
 
 /// The maximum-likelihood estimate of an exponential family, with no gain, start or k to choose.
 /// The hooks see every step of the driver; their `moves` and `k` count the sweeps of one replica.
-template <ExponentialFamily M, Watcher... Hooks>
+template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
 likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {},
                                   Hooks&&... hooks) {
   using namespace detail::likelihood;

@@ -22,17 +22,12 @@
 
 namespace monro {
 
-/// A hook that watches a run of `solve`, or stops it, and leaves its steps alone.
-template <class H, class Theta>
-concept Spectator = Hook<H, Theta> && !detail::changes_drift<std::remove_reference_t<H>, Theta> &&
-                    !Projection<std::remove_reference_t<H>, Theta>;
-
 /// An attracting root of h(θ) = E f(θ, X), with confidence intervals, and with no gain or k to
 /// choose. The chain is used by reference and keeps its state. If it can be copied, it also is: the
 /// copies measure the Jacobian, with common random numbers. f should be NaN where θ is outside its
 /// domain. The hooks see every step of the driver.
 template <ParameterValue Start, Chain<detail::plain_t<Start>> C,
-          Spectator<detail::plain_t<Start>>... Hooks>
+          Watcher<detail::plain_t<Start>>... Hooks>
 solution<detail::plain_t<Start>> solve(const Start& theta0, C&& chain, const solve_options& options,
                                        Hooks&&... hooks) {
   using namespace detail::solver;

@@ -59,7 +59,11 @@ class refinement {
     if (nearly_quadratic() && precise()) {
       return replicas_agree() ? status::converged : start_over(2 * k_);
     }
-    if (batches_ == most_batches) merge_batches();
+    if (batches_ < most_batches) return std::nullopt;
+    // Early steps on another curvature fade from the averages more slowly than a fresh start takes.
+    if (batch_steps_ >= 4 && information_.skewness() * correction_ > 0.25)
+      return start_over(2 * k_);
+    merge_batches();
     return std::nullopt;
   }
 
@@ -115,7 +119,8 @@ class refinement {
     const double allowed = std::max(tolerance_, 0.05);
     const double reach = correction_ + 3 * std::sqrt(spread_ / static_cast<double>(roots_.cols()));
     return correction_ <= 2 * allowed && information_.skewness() * reach <= 0.25 &&
-           information_.relative_error() <= (last_.clamped.empty() ? 0.4 : 1) * allowed;
+           information_.relative_error() <=
+               std::min(0.1, (last_.clamped.empty() ? 0.36 : 1) * allowed);
   }
 
   // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
