@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <optional>
 #include <string_view>
 #include <tuple>
 
@@ -28,15 +27,6 @@ constexpr std::array<std::array<std::string_view, 3>, columns> spellings{
 std::string heading_of(std::string_view cell) {
   cell = cell.substr(0, cell.find_first_of("(["));
   return lower_case(cell.substr(0, cell.find_last_not_of(' ') + 1));
-}
-
-// A comma is a decimal mark, except in 1,234, where it may separate thousands.
-std::optional<double> decimal_of(std::string cell) {
-  const std::size_t comma = cell.find(',');
-  if (comma == std::string::npos) return to_number(cell);
-  if (cell.size() == comma + 4 && cell.find_first_not_of("+-0") < comma) return std::nullopt;
-  cell[comma] = '.';
-  return to_number(cell);
 }
 
 class study_reader {
@@ -116,7 +106,7 @@ class study_reader {
     if (cell.starts_with('<'))
       refuse(
           fault(" is censored, which the model does not allow for; write NA to leave the row out"));
-    const auto value = decimal_of(cell);
+    const auto value = to_decimal(cell);
     if (!value) refuse(fault(" is not a plain number such as 1234.5"));
     if (std::abs(*value) > 1e30) refuse(fault(" is beyond the limit of 1e30"));
     if (c == time && *value < 0) refuse(fault(" is before the dose, which is at time 0"));
