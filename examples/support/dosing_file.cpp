@@ -29,6 +29,15 @@ std::string heading_of(std::string_view cell) {
   return lower_case(cell.substr(0, cell.find_last_not_of(' ') + 1));
 }
 
+// As in "Dose (mg)", where "Dose (mg/kg)" is needed.
+bool has_unit_of_mass(const std::string& heading) {
+  const std::size_t open = heading.find_first_of("([");
+  if (open == std::string::npos) return false;
+  const std::string unit = heading.substr(open + 1, heading.find_first_of(")]", open) - open - 1);
+  constexpr std::array<std::string_view, 7> masses{"g", "mg", "mcg", "ug", "µg", "μg", "ng"};
+  return std::ranges::count(masses, lower_case(unit)) > 0;
+}
+
 class study_reader {
  public:
   explicit study_reader(const std::string& file) : file_(file) {}
@@ -93,9 +102,18 @@ class study_reader {
       found += count;
       places_[c] = std::ranges::find_if(row.cells, names_it) - row.cells.begin();
     }
-    if (found == columns) header_.assign(row.cells.begin(), row.cells.end());
+    if (found == columns) take_header(row);
     if (found > most_found_)
       std::tie(most_found_, nearest_line_, lacking_) = std::tie(found, line_, lacking);
+  }
+
+  void take_header(const table_row& row) {
+    header_.assign(row.cells.begin(), row.cells.end());
+    if (has_unit_of_mass(header_[places_[dose]])) {
+      refuse(message("column ", shown(header_[places_[dose]]),
+                     " is a whole dose, and the model multiplies it by the weight; divide it by "
+                     "the weight, and call it Dose (mg/kg), say"));
+    }
   }
 
   [[nodiscard]] double number(const table_row& row, column c) const {

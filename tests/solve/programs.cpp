@@ -75,7 +75,7 @@ TEST_CASE("fit_pharmacokinetics recovers what it simulates", "[solve]") {
 TEST_CASE("fit_pharmacokinetics reads a file as people save it", "[solve]") {
   const test::workspace folder;
   folder.write("clean.csv", dose_header + dose_rows());
-  std::string saved = "Study 7\n\nID;WT (kg);DOSE;Time [h];DV\n";
+  std::string saved = "Study 7\n\nID;WT (kg);DOSE (mg/kg);Time [h];DV\n";
   for (const char c : dose_rows())
     saved += c == ',' ? ";" : c == '.' ? "," : c == '\n' ? "\r\n" : std::string(1, c);
   folder.write("saved.csv", saved + "3;70;4,5;30;NA\r\n;;;;\r\n");
@@ -87,7 +87,7 @@ TEST_CASE("fit_pharmacokinetics reads a file as people save it", "[solve]") {
 TEST_CASE("fit_pharmacokinetics names the line and cause of bad input", "[solve]") {
   const test::workspace folder;
   const std::string good = dose_header + dose_rows();
-  const std::array<std::array<std::string, 2>, 10> cases{
+  const std::array<std::array<std::string, 2>, 11> cases{
       {{good + "1,70,4.5,30,<0.05\n", "in.csv:66: '<0.05' in column 'conc' is censored"},
        {good + "1,70,4.5,NA,1\n", "in.csv:66: 'NA' in column 'Time'"},
        {good + "1,70,4.5,-1,1\n", "before the dose"},
@@ -97,6 +97,7 @@ TEST_CASE("fit_pharmacokinetics names the line and cause of bad input", "[solve]
        {good + "1,70,4.5,30,\"1,234\"\n", "not a plain number"},
        {"Subject,Dose,Time,conc\n1,4,1,1\n", "lacks 'wt'"},
        {std::string(dose_header) + "1,70,4.5,1,1\n", "too little data"},
+       {"ID,Wt,Dose (mg),Time,DV\n" + dose_rows(), "in.csv:1: column 'Dose (mg)' is a whole dose"},
        {"", "no header"}}};
   for (const auto& [text, cause] : cases) {
     folder.write("in.csv", text);
