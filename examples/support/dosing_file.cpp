@@ -56,7 +56,7 @@ class study_reader {
     const std::string& name = row.cells[places_[id]];
     if (name.empty() || is_missing(name)) refuse("the subject is missing");
     const std::string& measured = row.cells[places_[concentration]];
-    if (measured.empty() || is_missing(measured)) {
+    if (measured.empty() || is_missing(measured) || flagged_missing(row)) {
       ++missing_;
       return;
     }
@@ -109,11 +109,23 @@ class study_reader {
 
   void take_header(const table_row& row) {
     header_.assign(row.cells.begin(), row.cells.end());
+    flag_place_ = std::ranges::find(header_, "mdv", heading_of) - header_.begin();
     if (has_unit_of_mass(header_[places_[dose]])) {
       refuse(message("column ", shown(header_[places_[dose]]),
                      " is a whole dose, and the model multiplies it by the weight; divide it by "
                      "the weight, and call it Dose (mg/kg), say"));
     }
+  }
+
+  // NONMEM's tables hold a placeholder, often 0, for the concentration of a row whose MDV is 1.
+  [[nodiscard]] bool flagged_missing(const table_row& row) const {
+    if (flag_place_ >= std::min(row.cells.size(), header_.size())) return false;
+    const std::string& cell = row.cells[flag_place_];
+    if (cell.empty() || cell == ".") return false;
+    const double flag = to_decimal(cell).value_or(-1);
+    if (flag != 0 && flag != 1)
+      refuse(message(shown(cell), " in column ", shown(header_[flag_place_]), " must be 0 or 1"));
+    return flag == 1;
   }
 
   [[nodiscard]] double number(const table_row& row, column c) const {
@@ -136,6 +148,7 @@ class study_reader {
   std::size_t line_ = 0;
   std::vector<std::string> header_;
   std::array<std::size_t, columns> places_{};
+  std::size_t flag_place_ = 0;  // of MDV, or past the header
   std::size_t most_found_ = 0;
   std::size_t nearest_line_ = 0;
   std::string lacking_;

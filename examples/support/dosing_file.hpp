@@ -22,7 +22,7 @@ struct subject {
 
 struct study {
   std::vector<subject> subjects;
-  std::size_t missing = 0;  ///< Rows whose concentration is empty or NA, which are left out.
+  std::size_t missing = 0;  ///< Rows left out for an empty or NA concentration, or an MDV of 1.
 };
 
 /// Reads a table with the columns Subject, Wt, Dose, Time and conc, in any order and letter case.

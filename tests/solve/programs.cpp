@@ -84,6 +84,20 @@ TEST_CASE("fit_pharmacokinetics reads a file as people save it", "[solve]") {
   CHECK(fit["rows_left_out"] == 1);
 }
 
+TEST_CASE("a row whose MDV is 1 is no measurement", "[solve]") {
+  const test::workspace folder;
+  folder.write("clean.csv", dose_header + dose_rows());
+  std::string flagged = "ID,WT,DOSE,TIME,DV,MDV\n3,70,4.5,3,0,1\n4,70,4.5,0,.,1\n";
+  for (const char c : dose_rows()) flagged += c == '\n' ? ",0\n" : std::string(1, c);
+  folder.write("flagged.csv", flagged);
+  const auto fit = fit_doses(folder, "flagged.csv");
+  CHECK(fit["theta"] == fit_doses(folder, "clean.csv")["theta"]);
+  CHECK(fit["rows_left_out"] == 2);
+  folder.write("flagged.csv", flagged + "3,70,4.5,5,0,yes\n");
+  CHECK_THAT(folder.run("fit_pharmacokinetics flagged.csv").err,
+             test::contains("flagged.csv:68: 'yes' in column 'MDV' must be 0 or 1"));
+}
+
 TEST_CASE("fit_pharmacokinetics names the line and cause of bad input", "[solve]") {
   const test::workspace folder;
   const std::string good = dose_header + dose_rows();
