@@ -144,6 +144,11 @@ class reader {
                                            [](const sheet::row& row) { return row.filled() > 1; });
     const std::string advice = "put a header from,to above the two columns of nodes";
     if (first == table.rows.end() || pairs_above > 1) table.refuse(table.rows.front(), advice);
+    // Two nodes and a remark are an edge, and not a header to skip.
+    for (auto row = table.rows.begin(); row != first; ++row) {
+      if (row->filled() > 2 && is_node(row->cells[0]) && is_node(row->cells[1]))
+        table.refuse(*row, advice);
+    }
     table.rows.erase(table.rows.begin(), first);
     for (const auto& row : table.rows) {
       if (row.filled() != 2 || !(listed_ || (is_node(row.cells[0]) && is_node(row.cells[1])))) {

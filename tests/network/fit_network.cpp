@@ -192,6 +192,7 @@ TEST_CASE("a bad network gives file, line and cause, and exit code 2", "[network
            {good + "2,3\n", people, "edges", "e.csv:3: node '3' is not in the file of nodes"},
            {"a,b\nb,c\n", "", "edges", "e.csv:1: put a header from,to"},
            {"1,2,1\n2,3,0\n", "", "edges", "e.csv:1: put a header from,to"},
+           {"1,2,unsure\n2,3\n3,4\n", "", "edges", "e.csv:1: put a header from,to"},
            {"from,to,weight\n1,2,0\n", "", "edges", "e.csv:2: the weight is not positive"},
            {"\n", "", "edges", "e.csv:1: the file is empty"},
            {"from,to\n", "", "edges", "e.csv:1: a network needs two nodes"},
