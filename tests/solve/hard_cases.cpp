@@ -91,6 +91,13 @@ TEST_CASE("a repelling root is not an answer", "[solve]") {
   }
 }
 
+TEST_CASE("a wrong sign is named even if the budget ends first", "[solve]") {
+  const auto fit = solve_from(5, noisy([](double x) { return x - 2; }, 0),
+                              {.tolerance = 0.01, .max_moves = 100'000});
+  CHECK(fit.status == status::out_of_budget);
+  CHECK_THAT(fit.reason, test::contains("check its sign"));
+}
+
 TEST_CASE("identical draws satisfy no stopping rule", "[solve]") {
   const auto fit = solve(0.3, two_states(0, 0), {.tolerance = 0.1, .max_moves = 1'000'000});
   CHECK(fit.status == status::not_mixing);

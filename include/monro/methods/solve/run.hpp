@@ -111,9 +111,11 @@ MONRO_SOLVE_LINKAGE solution<VectorXd> find_root(const VectorXd& start, any_chai
     run.status = unmixed ? status::not_mixing : status::out_of_budget;
   }
 
+  const bool repelled = shared.held_by == obstacle::distance && seek.repelled();
   solution<VectorXd> fit;
   fit.status = run.status;
-  fit.reason = verdict ? "a hook stopped the run" : reason_for(run, shared.held_by);
+  fit.reason = verdict ? "a hook stopped the run"
+                       : reason_for(run, repelled ? obstacle::repelled : shared.held_by);
   fit.theta = run.theta;
   fit.lower = fit.upper = fit.monte_carlo_error =
       VectorXd::Constant(start.size(), math::not_a_number);

@@ -111,6 +111,8 @@ class search {
   }
 
   [[nodiscard]] const VectorXd& escape() const { return escape_; }
+  /// Whether the last Jacobian that could be trusted was unstable.
+  [[nodiscard]] bool repelled() const { return repelled_; }
 
  private:
   static constexpr int most_truncations = 6;
