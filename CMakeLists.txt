@@ -27,8 +27,8 @@ target_include_directories(monro INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(monro INTERFACE Eigen3::Eigen)
 # Only xsimd's headers: the target in Debian's package links to xtl, which it does not install.
-target_include_directories(monro SYSTEM INTERFACE
-  $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
+get_target_property(monro_xsimd_headers xsimd INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(monro SYSTEM INTERFACE "$<BUILD_INTERFACE:${monro_xsimd_headers}>")
 
 if(MONRO_OPENMP)
   find_package(OpenMP QUIET COMPONENTS CXX)

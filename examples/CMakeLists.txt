@@ -2,15 +2,12 @@ monro_header_library(CLI11 CLI11::CLI11 2.1 https://github.com/CLIUtils/CLI11.gi
 
 find_path(LIBCSV_INCLUDE_DIR csv.h)
 find_library(LIBCSV_LIBRARY csv)
-if(LIBCSV_INCLUDE_DIR AND LIBCSV_LIBRARY)
-  add_library(libcsv INTERFACE IMPORTED)
-  target_link_libraries(libcsv INTERFACE ${LIBCSV_LIBRARY})
-else()
-  enable_language(C)
-  monro_fetch(libcsv https://github.com/rgamble/libcsv.git
-    b1d5212831842ee5869d99bc208a21837e4037d5 LIBCSV_INCLUDE_DIR)
-  add_library(libcsv STATIC ${LIBCSV_INCLUDE_DIR}/libcsv.c)
+if(NOT LIBCSV_INCLUDE_DIR OR NOT LIBCSV_LIBRARY)
+  message(FATAL_ERROR "The examples need libcsv (Debian: libcsv-dev). The library does not: pass "
+    "-DMONRO_EXAMPLES=OFF -DMONRO_TESTS=OFF -DMONRO_BENCHMARKS=OFF to configure it alone.")
 endif()
+add_library(libcsv INTERFACE IMPORTED)
+target_link_libraries(libcsv INTERFACE ${LIBCSV_LIBRARY})
 target_include_directories(libcsv SYSTEM INTERFACE ${LIBCSV_INCLUDE_DIR})
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
@@ -22,6 +19,10 @@ target_compile_definitions(monro_example_support PUBLIC MONRO_SEPARATE_SOLVE)
 # Arguments and reports take no time to run and long to optimise.
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+
+# The solver's own arithmetic is in Eigen, which gains nothing from more.
+set_source_files_properties(support/solve.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<AND:$<CXX_COMPILER_ID:GNU,Clang>,$<CONFIG:Release>>:-O2>)
 
 add_custom_target(monro_examples)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)

@@ -15,6 +15,11 @@ target_compile_definitions(monro_tests PRIVATE
   MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   MONRO_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples")
 
+# The tests take far longer to optimise fully than to run. The programs that they run are built as
+# users build them.
+set(monro_test_options $<$<AND:$<CXX_COMPILER_ID:GNU,Clang>,$<CONFIG:Release>>:-O1>)
+target_compile_options(monro_tests PRIVATE ${monro_test_options})
+
 add_custom_target(monro_all_tests)
 add_dependencies(monro_all_tests monro_tests monro_examples)
 

@@ -23,6 +23,9 @@ foreach(page IN LISTS pages)
       string(APPEND includes ${lines})
       string(REGEX REPLACE "#include[^\n]*\n" "" code "${code}")
       string(REGEX REPLACE "([ \n])assert\\(" "\\1DOC_CHECK(" code "${code}")
+      if(code MATCHES "static_assert")
+        string(APPEND code "SUCCEED(\"its static assertions hold\");\n")
+      endif()
     endif()
     string(APPEND cases "TEST_CASE(\"${name}, block ${number}\", \"[docs]\") {\n"
       "using namespace monro;\n${code}}\n")
@@ -35,3 +38,5 @@ file(WRITE ${generated}.new "#include <monro/monro.hpp>\n#include <support/catch
   "#define DOC_CHECK(...) CHECK(static_cast<bool>(__VA_ARGS__))\n${cases}")
 file(COPY_FILE ${generated}.new ${generated} ONLY_IF_DIFFERENT)
 target_sources(monro_tests PRIVATE ${generated})
+# Both fit lattices, which is the dearest thing to compile.
+set_source_files_properties(${generated} PROPERTIES UNITY_GROUP methods)

@@ -4,6 +4,7 @@
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(monro_allocation_test allocation.cpp)
   target_link_libraries(monro_allocation_test PRIVATE monro_program monro_test_main)
+  target_compile_options(monro_allocation_test PRIVATE ${monro_test_options})
   target_link_options(monro_allocation_test PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
   add_dependencies(monro_all_tests monro_allocation_test)
   add_test(NAME allocation COMMAND monro_allocation_test)

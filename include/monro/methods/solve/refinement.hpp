@@ -93,7 +93,7 @@ class refinement {
       const double longer = probe_length_ * (earned_.sized ? 1.7 : 1.25);
       if (!measure(std::max(share, longer))) return search_again();
     }
-    const bool done = earned_.accurate && found_.settled && unbiased() &&
+    const bool done = earned_.accurate && found_.settled && unbiased() && nearly_normal() &&
                       (shared_.dense || relaxations() >= 2) && precise();
     if (done || batches_.full()) {
       if (!agreement_.holds(shared_.source.epsilon())) return distrust(obstacle::replicas, moves);
@@ -119,6 +119,14 @@ class refinement {
     return (found_.spread <= widths_ &&
             earned_.curvature * found_.spread.square() / widths_ <= 0.3 * found_.error)
         .all();
+  }
+
+  // An interval about a skewed mean misses too often on one side. The limit on the skewness of the
+  // estimate allows for what normal batches would show by chance.
+  [[nodiscard]] bool nearly_normal() const {
+    const auto count = static_cast<double>(found_.scatter.cols());
+    const ArrayXd skews = (found_.scatter.array().colwise() / found_.error).cube().rowwise().sum();
+    return !(skews.abs() > 0.05 + (1 + largest_of(skews.size())) * std::sqrt(6.0) / count).any();
   }
 
   // In the diagonal form a batch must outlast the slowest direction, which θ need not show.
