@@ -1,6 +1,9 @@
 #include <monro/chain/ensemble.hpp>
+#include <monro/chain/markov_chain.hpp>
 #include <monro/chain/replicate.hpp>
+#include <monro/kernel/iid.hpp>
 #include <monro/methods/solve.hpp>
+#include <monro/noise/normal.hpp>
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
 
@@ -264,4 +267,16 @@ TEST_CASE("a NaN in the chain ends the run at the last good step", "[solve]") {
   CHECK(fit.status == status::diverged);
   CHECK(fit.reason == "component 2 was not finite in step 7");
   CHECK(fit.theta == sixth);
+}
+
+TEST_CASE("intervals cover the mean of a strongly skewed field", "[solve]") {
+  const auto f = [](double theta, double x) { return std::exp(2 * x) - theta; };
+  constexpr int runs = 1500;
+  double covered = 0;
+  for (std::uint64_t seed = 0; seed < runs; ++seed) {
+    const auto fit =
+        solve(0.0, markov_chain(f, iid(normal{}), 0.0, seed), {.relative_tolerance = 0.1});
+    covered += fit.lower <= std::exp(2.0) && std::exp(2.0) <= fit.upper;
+  }
+  CHECK_THAT(covered / runs, test::binomial_share(0.95, runs));
 }

@@ -76,8 +76,13 @@ class refinement {
   [[nodiscard]] ArrayXd half_widths() const {
     const double degrees = 1 / (1 / static_cast<double>(found_.scatter.cols() - 1) +
                                 2 * earned_.relative_error * earned_.relative_error);
-    return -math::student_quantile((1 - options_.confidence) / 2, std::max(degrees, 1.0)) *
-               found_.error +
+    const double t = -math::student_quantile((1 - options_.confidence) / 2, std::max(degrees, 1.0));
+    // Skewness beyond chance moves one end of the interval outward (Cornish and Fisher). Samples
+    // that miss the tail understate it, so both ends move, and by twice their term.
+    const ArrayXd skews =
+        (found_.scatter.array().colwise() / found_.error.max(1e-300)).cube().rowwise().sum();
+    const double chance = std::sqrt(6.0) / static_cast<double>(found_.scatter.cols());
+    return (t + (skews.abs() - chance).max(0) * (2 * t * t + 1) / 3) * found_.error +
            shared_.source.epsilon() * found_.theta.array().abs();
   }
 
@@ -93,7 +98,7 @@ class refinement {
       const double longer = probe_length_ * (earned_.sized ? 1.7 : 1.25);
       if (!measure(std::max(share, longer))) return search_again();
     }
-    const bool done = earned_.accurate && found_.settled && unbiased() && nearly_normal() &&
+    const bool done = earned_.accurate && found_.settled && unbiased() &&
                       (shared_.dense || relaxations() >= 2) && precise();
     if (done || batches_.full()) {
       if (!agreement_.holds(shared_.source.epsilon())) return distrust(obstacle::replicas, moves);
@@ -119,14 +124,6 @@ class refinement {
     return (found_.spread <= widths_ &&
             earned_.curvature * found_.spread.square() / widths_ <= 0.3 * found_.error)
         .all();
-  }
-
-  // An interval about a skewed mean misses too often on one side. The limit on the skewness of the
-  // estimate allows for what normal batches would show by chance.
-  [[nodiscard]] bool nearly_normal() const {
-    const auto count = static_cast<double>(found_.scatter.cols());
-    const ArrayXd skews = (found_.scatter.array().colwise() / found_.error).cube().rowwise().sum();
-    return !(skews.abs() > 0.05 + (1 + largest_of(skews.size())) * std::sqrt(6.0) / count).any();
   }
 
   // In the diagonal form a batch must outlast the slowest direction, which θ need not show.
