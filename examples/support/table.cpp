@@ -39,7 +39,7 @@ std::string text_of(const std::string& file) {
 // other short labels.
 bool is_comment(std::string_view line) {
   if (!line.starts_with("# ")) return line == "#" || line.starts_with("##");
-  return !std::ranges::search_n(line, 3, false, {}, [](char c) { return c == ' '; }).empty();
+  return std::search_n(line.begin(), line.end(), 3, ' ', std::not_equal_to<>{}) != line.end();
 }
 
 // Calls visit(number, line) for the lines that hold something.
