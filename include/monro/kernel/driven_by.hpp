@@ -54,7 +54,8 @@ class driven_by {
   detail::scratch scratch_;
 };
 
-template <class N, class Phi, class Draw>
+// Constrained like the class, or clang prefers the implicit guide and keeps an Eigen expression.
+template <std::move_constructible N, std::move_constructible Phi, class Draw>
 driven_by(N, Phi, Draw) -> driven_by<N, Phi, detail::plain_t<Draw>>;
 
 }  // namespace monro

@@ -149,7 +149,8 @@ class exponential_family {
   std::uint64_t version_ = 0;
 };
 
-template <class Statistics, class K, class State, class Clamped = fully_observed>
+template <std::copy_constructible Statistics, std::copy_constructible K,
+          std::copy_constructible State, std::copy_constructible Clamped = fully_observed>
 exponential_family(Statistics, K, State, Clamped = {})
     -> exponential_family<Statistics, K, detail::plain_t<State>, Clamped>;
 
