@@ -34,7 +34,7 @@ double interval_coverage(const auto& model, const with_constants<P>& payoff, dou
 
 }  // namespace
 
-TEST_CASE("the guaranteed interval holds, and is near the true quantile", "[euler]") {
+TEST_CASE("the guaranteed interval holds, and is near the true quantile", "[euler][long]") {
   const with_constants end(test::end_value, reverting_constants);
   CHECK(interval_coverage(test::ornstein_uhlenbeck(), end, test::scheme_mean(8)) <= 2.5);
   CHECK(interval_coverage(test::ornstein_uhlenbeck(rademacher{}), end, test::scheme_mean(8)) <=

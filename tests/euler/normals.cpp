@@ -67,7 +67,7 @@ TEST_CASE("normal draws have the moments and the cells of the normal law", "[eul
   }
 }
 
-TEST_CASE("normal draws have the right tails, past five standard deviations", "[euler]") {
+TEST_CASE("normal draws have the right tails, past five standard deviations", "[euler][long]") {
   // 77 draws are expected beyond ±5, so that none, or twice as many, fails.
   constexpr double count = 0x1p27;
   constexpr std::array edges{3.5, 4.0, 4.5, 5.0};

@@ -137,7 +137,7 @@ TEST_CASE("bad models and options are refused", "[euler]") {
   CHECK_REFUSED("tolerance", euler_to_tolerance(test::ornstein_uhlenbeck(), test::end_value, {}));
 }
 
-TEST_CASE("a run to a tolerance is within it of the diffusion's own value", "[euler]") {
+TEST_CASE("a run to a tolerance is within it of the diffusion's own value", "[euler][long]") {
   const auto misses = [](const auto& model, const auto& payoff, double exact,
                          tolerance_options options) {
     int count = 0;

@@ -65,7 +65,7 @@ auto partly_seen_coins(int heads) {
 
 }  // namespace
 
-TEST_CASE("free and clamped sweeps have the enumerated means", "[methods]") {
+TEST_CASE("free and clamped sweeps have the enumerated means", "[methods][long]") {
   const auto [labels, values, periodic] = GENERATE(
       std::tuple(grid(3, 4, {0, 0, 1, 1, 0, 1, grid::outside, 1, 1, 0, 0, 1}),
                  std::vector{0.1, 0.3, 1.2}, false),
@@ -149,7 +149,8 @@ TEST_CASE("a ridge gives extreme data its penalised maximum", "[methods]") {
   check_promise(coins(0, vector_of({1})), maximum_of(penalised, vector_of({-3})), 10, {}, 2);
 }
 
-TEST_CASE("the log-likelihood matches a transfer recursion, within its stated error", "[methods]") {
+TEST_CASE("the log-likelihood matches a transfer recursion, within its stated error",
+          "[methods][long]") {
   const VectorXd theta = vector_of({0.2, -0.1, 0.9});
   grid data(4, 30);
   for (std::size_t i = 0; i < 120; ++i) data(i % 4, i / 4) = static_cast<std::uint8_t>(i / 14 % 3);

@@ -36,7 +36,7 @@ struct two_wells {
 
 }  // namespace
 
-TEST_CASE("lattice fits match the enumerated maximum", "[methods]") {
+TEST_CASE("lattice fits match the enumerated maximum", "[methods][long]") {
   grid one_flipped(4, 4, 1);
   one_flipped(1, 2) = 0;
   const lattice_options torus{.colours = 2, .field = false, .periodic = true};
@@ -51,7 +51,8 @@ TEST_CASE("lattice fits match the enumerated maximum", "[methods]") {
   check_promise(lattice_field(row), enumerated_fit(row, {.colours = 2}), 20, vector_of({-3, 4}));
 }
 
-TEST_CASE("an ordered grid is fitted although its other phase is too rare to sample", "[methods]") {
+TEST_CASE("an ordered grid is fitted although its other phase is too rare to sample",
+          "[methods][long]") {
   constexpr int columns = 12;
   grid data(8, columns);
   data(3, 4) = data(3, 5) = data(4, 4) = data(4, 5) = 1;
@@ -136,7 +137,7 @@ TEST_CASE("the verdict on any small grid is the enumerated one", "[methods]") {
   }
 }
 
-TEST_CASE("a family of lambdas has its closed-form fit, in any units", "[methods]") {
+TEST_CASE("a family of lambdas has its closed-form fit, in any units", "[methods][long]") {
   const double unit = GENERATE(1.0, 1e6, 1e-6);
   const exact_fit exact{vector_of({std::log(0.2 / 0.8) / unit}), vector_of({0.25 / unit})};
   check_promise(coins(20, vector_of({unit})), exact, 20);

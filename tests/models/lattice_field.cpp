@@ -84,7 +84,7 @@ TEST_CASE("a sweep tallies the statistics of its new state, on any region", "[mo
   }
 }
 
-TEST_CASE("the sampler's law is the enumerated one", "[models]") {
+TEST_CASE("the sampler's law is the enumerated one", "[models][long]") {
   struct example {
     std::size_t rows, columns;
     bool periodic, hole;
@@ -178,7 +178,7 @@ TEST_CASE("neighbours on a large torus have Onsager's correlation", "[models]") 
   CHECK_MEAN(means[0], 2 * rows * columns * onsager_correlation(beta));
 }
 
-TEST_CASE("Swendsen-Wang alone has Onsager's correlation, and a strip's field", "[models]") {
+TEST_CASE("Swendsen-Wang alone has Onsager's correlation, and a strip's field", "[models][long]") {
   const auto means_of = [](const lattice_field<>& model, const Eigen::VectorXd& theta) {
     auto chain =
         markov_chain([&](const Eigen::VectorXd&, const auto& x) { return model.statistics(x); },

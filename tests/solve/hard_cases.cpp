@@ -46,7 +46,7 @@ auto two_states(double up, double down, double deviation = 0) {
 
 }  // namespace
 
-TEST_CASE("a field with no root never converges", "[solve]") {
+TEST_CASE("a field with no root never converges", "[solve][long]") {
   using field = double (*)(double);
   const std::vector<field> rootless{[](double) { return 1.0; },
                                     [](double x) { return 1 + x * x; },
@@ -269,7 +269,7 @@ TEST_CASE("a NaN in the chain ends the run at the last good step", "[solve]") {
   CHECK(fit.theta == sixth);
 }
 
-TEST_CASE("intervals cover the mean of a strongly skewed field", "[solve]") {
+TEST_CASE("intervals cover the mean of a strongly skewed field", "[solve][long]") {
   const auto f = [](double theta, double x) { return std::exp(2 * x) - theta; };
   constexpr int runs = 1500;
   double covered = 0;

@@ -28,7 +28,8 @@ double mean_squared_score(const Fit& fit, double root) {
 
 }  // namespace
 
-TEST_CASE("the suite converges, with intervals that cover at near the optimal cost", "[solve]") {
+TEST_CASE("the suite converges, with intervals that cover at near the optimal cost",
+          "[solve][long]") {
   double runs = 0;
   double covered = 0;
   double cost = 0;

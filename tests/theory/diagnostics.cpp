@@ -38,7 +38,7 @@ batch_means series_of(int count, Source source, std::size_t dimension = 1) {
 
 }  // namespace
 
-TEST_CASE("intervals from one series cover its mean, and S is nearly unbiased", "[theory]") {
+TEST_CASE("intervals from one series cover its mean, and S is nearly unbiased", "[theory][long]") {
   for (const auto& [phi, count] :
        {std::pair{0.0, 500}, {-0.7, 2000}, {0.5, 50'000}, {0.9, 4000}, {0.98, 30'000}}) {
     INFO("phi " << phi);

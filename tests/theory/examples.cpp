@@ -40,7 +40,8 @@ TEST_CASE("metastability prints each rule's trapped share and plots the paths", 
   CHECK(folder.run("metastability --runs 0").code == 2);
 }
 
-TEST_CASE("over 20,000 runs the covariance is within 5% of the Gaussian limit's", "[theory]") {
+TEST_CASE("over 20,000 runs the covariance is within 5% of the Gaussian limit's",
+          "[theory][long]") {
   const test::workspace folder;
   const auto [code, out, err] = folder.run("gaussian_limit --runs 20000 --plot limit.svg");
   REQUIRE(code == 0);

@@ -118,7 +118,7 @@ TEST_CASE("the chance of staying for ever is the limit of the finite products", 
                     state_one, [](double) { return 2; }, 0.0, harmonic_gain(4), fixed_length{1}));
 }
 
-TEST_CASE("20,000 runs are trapped at k = 1, and none with a' = 2", "[theory]") {
+TEST_CASE("20,000 runs are trapped at k = 1, and none with a' = 2", "[theory][long]") {
   const auto family = test::metastable_family(0.5);
   const int runs = 20'000, steps = 2000;
   const auto gain = harmonic_gain(4);
