@@ -13,6 +13,7 @@ struct subject {
     double time;
     double concentration;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 of the defaulted comparison
     auto operator<=>(const sample&) const = default;
   };
 

@@ -55,7 +55,7 @@ void for_each_colouring(monro::grid x, int colours, Visit visit) {
 inline double log_partition(int rows, int columns, const Eigen::VectorXd& theta) {
   const auto q = static_cast<std::size_t>(theta.size());
   const double bond = std::exp(theta[theta.size() - 1]);
-  std::vector<double> weight(static_cast<std::size_t>(std::pow(q, rows) + 0.5));
+  std::vector<double> weight(static_cast<std::size_t>(std::lround(std::pow(q, rows))));
   weight[0] = 1;
   double log_z = 0;
   for (int site = 0; site < rows * columns; ++site) {
