@@ -52,9 +52,9 @@ TEST_CASE("a sweep tallies the statistics of its new state, on any region", "[mo
   generator rng(1);
   for (int trial = 0; trial < 400; ++trial) {
     const auto side = [&] { return 1 + rng.below(rng.below(3) == 0 ? 230 : 6); };
-    const lattice_options options{rng.below(2) == 0 ? 2 : 3 + static_cast<int>(rng.below(14)),
-                                  trial % 4 != 0, rng.below(2) == 0};
     const std::size_t rows = side();
+    const lattice_options options{rng.below(2) == 0 ? 2 : 3 + static_cast<int>(rng.below(14)),
+                                  trial % 4 != 0 || rows == 1, rng.below(2) == 0};
     const grid data = random_grid(rows, side(), options.colours, trial % 2 * 0.3, rng);
     CAPTURE(trial, data.rows(), data.columns(), options.colours, options.periodic);
     lattice_field model(data, options);
