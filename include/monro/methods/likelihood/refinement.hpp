@@ -137,8 +137,10 @@ class refinement {
         (roots_.rowwise().squaredNorm() - batches * own.rowwise().squaredNorm()) / degrees;
     const double limit =
         math::student_quantile(0.0005 / (replicas * static_cast<double>(d)), degrees);
+    // A symmetry can fix a component exactly, and then the replicas differ only by rounding.
+    const Eigen::ArrayXd rounding = 1e-18 * inverse_.diagonal().array();
     return (own.array().square().rowwise().maxCoeff() <=
-                limit * limit * within * (1 - 1 / replicas) / batches ||
+                limit * limit * within.max(0) * (1 - 1 / replicas) / batches + rounding ||
             inverse_.diagonal().array() == 0)
         .all();
   }
