@@ -1,4 +1,6 @@
 monro_header_library(CLI11 CLI11::CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2 include)
+monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
+find_package(ZLIB REQUIRED)
 
 find_path(LIBCSV_INCLUDE_DIR csv.h)
 find_library(LIBCSV_LIBRARY csv)
@@ -14,7 +16,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(monro_example_support STATIC ${support})
 target_include_directories(monro_example_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(monro_example_support
-  PUBLIC monro_program nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 libcsv)
+  PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
+  PRIVATE CLI11::CLI11 libcsv ZLIB::ZLIB)
 target_compile_definitions(monro_example_support PUBLIC MONRO_SEPARATE_SOLVE)
 # Arguments and reports take no time to run and long to optimise.
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES

@@ -1,6 +1,5 @@
 monro_header_library(Catch2 Catch2::Catch2 2.13
   https://github.com/catchorg/Catch2.git v2.13.10 single_include)
-monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
 
 add_library(monro_test_main OBJECT support/main.cpp)
 target_compile_features(monro_test_main PUBLIC cxx_std_20)
@@ -10,7 +9,7 @@ target_compile_options(monro_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O
 
 add_executable(monro_tests)
 monro_add_folders(monro_tests support standalone)
-target_link_libraries(monro_tests PRIVATE monro_example_support monro_test_main cereal::cereal)
+target_link_libraries(monro_tests PRIVATE monro_example_support monro_test_main)
 target_compile_definitions(monro_tests PRIVATE
   MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   MONRO_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples")

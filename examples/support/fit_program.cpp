@@ -1,5 +1,6 @@
 #include <monro/math/require.hpp>
 #include <support/fit_program.hpp>
+#include <support/interruption.hpp>
 #include <support/plot.hpp>
 #include <support/table.hpp>
 
@@ -7,16 +8,24 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <new>
 
 namespace support {
 namespace {
 
 using monro::detail::message;
 
+// A fit that ends in an early stage has traced only the first of its parameters.
+std::size_t traced_among(const std::vector<std::string>& names, const monro::trace& path) {
+  return path.size() == 0 ? names.size() : std::min(names.size(), path.theta(0).size());
+}
+
 void write_trace(const std::string& file, const monro::trace& path,
                  const std::vector<std::string>& names) {
   std::string text = "step,k,moves,gain";
-  for (const auto& name : names) text += ',' + csv_cell(name);
+  for (std::size_t j = 0; j < traced_among(names, path); ++j) text += ',' + csv_cell(names[j]);
   for (std::size_t i = 0; i < path.size(); ++i) {
     text += message("\n", path[i].n, ",", path[i].k, ",", path[i].moves, ",", path[i].gain);
     for (const double value : path.theta(i)) text += message(",", value);
@@ -35,7 +44,7 @@ void plot_trace(const std::string& file, const monro::trace& path, const fit_rep
     return line;
   };
   std::vector<panel> panels;
-  for (std::size_t j = 0; j < std::min<std::size_t>(report.names.size(), 17); ++j) {
+  for (std::size_t j = 0; j < std::min<std::size_t>(traced_among(report.names, path), 17); ++j) {
     const auto iterate = [&](std::size_t i) { return path.theta(i)[j]; };
     const auto result = [&](std::size_t) { return report.theta[j]; };
     panels.push_back({report.names[j],
@@ -56,19 +65,36 @@ void plot_trace(const std::string& file, const monro::trace& path, const fit_rep
 int fit_program::run(int argc, char** argv, const std::string& description,
                      const std::string& file_help, std::vector<argument> own_arguments,
                      const std::function<fit_report()>& fit) {
+  const auto incidental = [](argument given) {
+    given.affects_result = false;
+    return given;
+  };
   own_arguments.insert(
       own_arguments.end(),
-      {{"FILE", &file, file_help + ". Without one, data is simulated from known parameters"},
+      {{.name = "FILE",
+        .variable = &file,
+        .help = file_help + ". Without one, data is simulated from known parameters",
+        .is_input = true},
        {"--seed", &seed, "The same seed gives the same result"},
-       {"--threads", &threads, "How many threads to use; by default all"},
+       incidental({"--threads", &threads, "How many threads to use; by default all"}),
        {"--tolerance", &tolerance, "The Monte Carlo error to reach, in standard errors"},
-       {"--json", &json_, "Print one JSON object in place of the table"},
+       incidental({"--json", &json_, "Print one JSON object in place of the table"}),
        {"--trace", &trace_file_, "Write the steps of the fit to this CSV file", true},
-       {"--plot", &plot_file_, "Draw the steps of the fit into this SVG file", true}});
+       {"--plot", &plot_file_, "Draw the steps of the fit into this SVG file", true},
+       {"--checkpoint", &checkpoint_file_,
+        "Save the fit to this file now and then and when interrupted, and resume from it", true},
+       incidental({"--checkpoint-every", &checkpoint_every_, "The seconds between two saves"})});
   return run_program(argc, argv, description, own_arguments, [&] {
+    name_ = std::filesystem::path(argv[0]).filename();
     on_terminal_ = isatty(STDERR_FILENO) == 1;
+    tracing_ = !trace_file_.empty() || !plot_file_.empty();
+    monro::detail::require_non_negative("--checkpoint-every", checkpoint_every_);
+    if (!checkpoint_file_.empty()) {
+      saved_ = open_checkpoint(checkpoint_file_, fingerprint_of(name_, own_arguments));
+    }
+    last_save_ = shown_ = clock::now();
     const fit_report report = fit();
-    if (shown_ != started_) std::fputs("\r\033[K", stderr);
+    clear_progress();
     // The result goes first, so that a file that cannot be written does not lose it.
     (json_ ? print_json : print_table)(report, seconds_);
     if (std::fflush(stdout) != 0) throw bad_input("the result could not be written");
@@ -79,15 +105,84 @@ int fit_program::run(int argc, char** argv, const std::string& description,
   });
 }
 
-void fit_program::show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta) {
-  const auto now = clock::now();
-  if (now - shown_ < std::chrono::milliseconds(200)) return;
-  shown_ = now;
-  std::fprintf(stderr, "\r\033[K%.1f s, %s", std::chrono::duration<double>(now - started_).count(),
-               message("step ", n, ", k = ", k, ":").c_str());
-  for (const double value : theta.first(std::min<std::size_t>(theta.size(), 4))) {
-    std::fprintf(stderr, " %.4g", value);
+void fit_program::drive(const erased_solver& solver) {
+  if (checkpoint_file_.empty()) {
+    solver.run();
+    return;
   }
+  load(solver);
+  const interruption signals;
+  saving_ = true;
+  while (solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false)) {
+    // A signal that comes during the save is answered after the next step.
+    const bool interrupted = interruption::pending();
+    const bool kept = save(solver);
+    if (!interrupted) continue;
+    tell(kept ? "interrupted; the same command resumes from " + checkpoint_file_ : "interrupted");
+    interruption::end_program();
+  }
+  saving_ = asked_to_stop_ = false;
+  ++stage_;
+}
+
+bool fit_program::save_is_due() const {
+  return interruption::pending() || seconds_since(last_save_) >= checkpoint_every_;
+}
+
+// A solver that had ended goes on from its last save too. That repeats less than one interval, and
+// restores whatever it shares with the later ones.
+void fit_program::load(const erased_solver& solver) {
+  if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return;
+  bool traced = false;
+  try {
+    byte_reader archive(saved_.stages[stage_]);
+    archive(seconds_, traced, path_);
+    solver.load(archive);
+    archive.expect_end();
+  } catch (const std::exception& error) {
+    throw bad_input(checkpoint_file_, 0, message("does not fit this run: ", error.what()));
+  }
+  started_ = clock::now();
+  if (tracing_ && !traced && !aside_) tell("the checkpoint has no trace, so it starts from here");
+  tracing_ = tracing_ || traced;
+}
+
+bool fit_program::save(const erased_solver& solver) {
+  std::string fault;
+  try {
+    std::string bytes;
+    byte_writer archive(bytes);
+    archive(seconds(), tracing_, path_);
+    solver.save(archive);
+    saved_.stages.resize(std::max(saved_.stages.size(), stage_ + 1));
+    saved_.stages[stage_] = std::move(bytes);
+    write_checkpoint(checkpoint_file_, saved_);
+  } catch (const bad_input& error) {
+    fault = error.what();
+  } catch (const std::bad_alloc&) {
+    fault = checkpoint_file_ + ": there is not enough memory to save";
+  }
+  if (!fault.empty() && fault != last_fault_) tell(fault + "; any earlier checkpoint is kept");
+  last_fault_ = fault;
+  last_save_ = clock::now();
+  return fault.empty();
+}
+
+void fit_program::tell(const std::string& text) {
+  clear_progress();
+  std::fprintf(stderr, "%s: %s\n", name_.c_str(), text.c_str());
+}
+
+void fit_program::clear_progress() {
+  if (std::exchange(showing_, false)) std::fputs("\r\033[K", stderr);
+}
+
+void fit_program::show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta) {
+  shown_ = clock::now();
+  showing_ = true;
+  std::fprintf(stderr, "\r\033[K%.1f s, %s", seconds(),
+               message("step ", n, ", k = ", k, ":").c_str());
+  for (const double value : theta) std::fprintf(stderr, " %.4g", value);
 }
 
 }  // namespace support

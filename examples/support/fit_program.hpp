@@ -2,12 +2,17 @@
 
 #include <monro/core/result.hpp>
 #include <monro/hooks/trace.hpp>
+#include <support/byte_archive.hpp>
+#include <support/checkpoint_file.hpp>
 #include <support/fit_report.hpp>
 #include <support/program.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -15,10 +20,11 @@
 
 namespace support {
 
-/// The options, progress, output and exit code that every fit_* program has. Pass it to the fit as
-/// a hook, for the trace and the progress line.
+/// The options, progress, checkpoints, output and exit code that every fit_* program has.
 class fit_program {
  public:
+  static constexpr bool ignores_drift = true;
+
   std::string file;  ///< The positional argument. Empty asks for simulated data.
   std::uint64_t seed = 0;
   int threads = 0;
@@ -28,13 +34,38 @@ class fit_program {
   int run(int argc, char** argv, const std::string& description, const std::string& file_help,
           std::vector<argument> own_arguments, const std::function<fit_report()>& fit);
 
-  /// Calls the fit proper, whose time is the `seconds` of the output.
-  template <class Fit>
-  auto timed(Fit fit) {
-    started_ = shown_ = clock::now();
-    auto outcome = fit();
-    seconds_ = std::chrono::duration<double>(clock::now() - started_).count();
+  /// Runs a solver to its end, from the checkpoint if there is one, and returns its fit. The solver
+  /// has `serialize(archive)`, and a `run(hook)` that goes on where a hook last stopped it. A
+  /// program may complete several, in an order that its arguments and their results decide. The
+  /// trace is that of the last one.
+  template <class Solver>
+  auto complete(Solver&& solver) {
+    return timed([&] { return finish(solver); });
+  }
+
+  /// The same for a solver that follows the fit proper, and is neither timed nor traced.
+  template <class Solver>
+  auto complete_aside(Solver&& solver) {
+    aside_ = true;
+    auto fit = finish(solver);
+    aside_ = false;
+    return fit;
+  }
+
+  /// Calls a part of the fit proper, whose time counts in the `seconds` of the output.
+  template <class Part>
+  auto timed(Part part) {
+    if (std::exchange(timing_, true)) return part();
+    started_ = clock::now();
+    auto outcome = part();
+    seconds_ = seconds();
+    timing_ = false;
     return outcome;
+  }
+
+  /// The time of the fit so far, with that before the checkpoint.
+  [[nodiscard]] double seconds() const {
+    return seconds_ + (timing_ ? seconds_since(started_) : 0);
   }
 
   /// Writes a further output once the result is printed, so that a failure does not lose it.
@@ -42,24 +73,79 @@ class fit_program {
 
   template <monro::Parameter Theta>
   void observe(const monro::step<Theta>& taken) {
-    if (!trace_file_.empty() || !plot_file_.empty()) path_.observe(taken);
-    if (on_terminal_) show_progress(taken.n, taken.k, monro::coefficients(taken.theta));
+    if (tracing_ && !aside_) {
+      if (taken.n == 1) path_ = empty_trace();
+      path_.observe(taken);
+    }
+    if (on_terminal_ && seconds_since(shown_) >= 0.2) {
+      const auto theta = monro::coefficients(taken.theta);
+      const auto first = theta.first(std::min<std::size_t>(theta.size(), 4));
+      show_progress(taken.n, taken.k, std::vector<double>(first.begin(), first.end()));
+    }
+  }
+
+  /// Pauses a solver that is being completed, when it is time to save it.
+  template <monro::Parameter Theta>
+  bool stop(const monro::step<Theta>& /*taken*/) {
+    return asked_to_stop_ = saving_ && save_is_due();
   }
 
  private:
   using clock = std::chrono::steady_clock;
 
-  void show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta);
+  struct erased_solver {
+    std::function<monro::status()> run;
+    std::function<void(byte_writer&)> save;
+    std::function<void(byte_reader&)> load;
+  };
 
+  static monro::trace empty_trace() { return monro::trace({.capacity = 4096}); }
+  static double seconds_since(clock::time_point then) {
+    return std::chrono::duration<double>(clock::now() - then).count();
+  }
+
+  template <class Solver>
+  auto finish(Solver& solver) {
+    std::optional<decltype(solver.run(*this))> fit;
+    const auto serialize = [&solver](auto& archive) { solver.serialize(archive); };
+    drive({[&] { return fit.emplace(solver.run(*this)).status; }, serialize, serialize});
+    return std::move(fit).value();
+  }
+
+  void drive(const erased_solver& solver);
+  [[nodiscard]] bool save_is_due() const;
+  void load(const erased_solver& solver);
+  bool save(const erased_solver& solver);
+
+  void tell(const std::string& text);
+  void show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta);
+  void clear_progress();
+
+  std::string name_;
   std::string trace_file_;
   std::string plot_file_;
   std::vector<std::function<void()>> writers_;
   bool json_ = false;
+
+  monro::trace path_ = empty_trace();
+  bool tracing_ = false;
+  bool aside_ = false;
   bool on_terminal_ = false;
-  monro::trace path_{{.capacity = 4096}};
-  clock::time_point started_;
+  bool showing_ = false;
   clock::time_point shown_;
+
+  bool timing_ = false;
+  clock::time_point started_;
   double seconds_ = 0;
+
+  std::string checkpoint_file_;
+  double checkpoint_every_ = 60;
+  checkpoint saved_;
+  std::size_t stage_ = 0;  // the solvers completed so far
+  bool saving_ = false;
+  bool asked_to_stop_ = false;
+  clock::time_point last_save_;
+  std::string last_fault_;
 };
 
 }  // namespace support

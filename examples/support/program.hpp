@@ -19,6 +19,10 @@ struct argument {
   /// Marks a file to write. Before any work, the program checks that its folder exists and that no
   /// other argument names the same file.
   bool is_output = false;
+  /// Marks a file to read. A checkpoint depends on its bytes, and not on its name.
+  bool is_input = false;
+  /// Unset for what may change when a checkpoint is resumed, such as a time limit. An output may.
+  bool affects_result = true;
 };
 
 /// Parses the command line into the arguments and returns the exit code of `body`. For a bad

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/parallel/thread_executor.hpp>

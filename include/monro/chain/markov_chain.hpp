@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/scratch.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/random/generator.hpp>

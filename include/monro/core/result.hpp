@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
 
 #include <cstddef>
 #include <cstdint>

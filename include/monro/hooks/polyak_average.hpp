@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/math/require.hpp>

@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 
@@ -75,6 +76,7 @@ class trace {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(every_, records_, values_);
+    detail::require_sound(every_ > 0, "the spacing of a trace");
   }
 
  private:

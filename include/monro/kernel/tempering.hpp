@@ -3,6 +3,7 @@
 #include <monro/core/concepts.hpp>
 #include <monro/core/scratch.hpp>
 #include <monro/kernel/metropolis.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/math/require.hpp>

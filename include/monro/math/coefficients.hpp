@@ -67,15 +67,5 @@ MONRO_INLINE constexpr decltype(auto) cast(const T& x) {
   }
 }
 
-/// Archives any state. Eigen objects go by coefficient, into an object of the same shape.
-template <class Archive, class T>
-void archive_value(Archive& archive, T& x) {
-  if constexpr (requires { typename T::PlainObject; }) {
-    for (auto& value : std::span(x.data(), static_cast<std::size_t>(x.size()))) archive(value);
-  } else {
-    archive(x);
-  }
-}
-
 }  // namespace detail
 }  // namespace monro

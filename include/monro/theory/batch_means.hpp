@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/dense.hpp>
 #include <monro/math/require.hpp>

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <monro/math/require.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+/// What the `serialize` members share. An archive is anything like cereal's, and one function both
+/// saves and loads: saving leaves every value as it was.
+namespace monro::detail {
+
+/// Numbers in one piece of memory go in one call if the archive is a plain binary one.
+template <class Archive, class T>
+void archive_block(Archive& archive, std::span<T> values) {
+  if (values.empty()) return;
+  if constexpr (requires { archive.saveBinary(values.data(), 1); }) {
+    archive.saveBinary(values.data(), static_cast<std::ptrdiff_t>(values.size_bytes()));
+  } else if constexpr (requires { archive.loadBinary(values.data(), 1); }) {
+    archive.loadBinary(values.data(), static_cast<std::ptrdiff_t>(values.size_bytes()));
+  } else {
+    for (T& value : values) archive(value);
+  }
+}
+
+/// Archives any values. An Eigen object loads into one of the same shape.
+template <class Archive, class... Values>
+void archive_value(Archive& archive, Values&... values) {
+  const auto one = [&archive]<class T>(T& x) {
+    if constexpr (requires { typename T::PlainObject; }) {
+      archive_block(archive, std::span(x.data(), static_cast<std::size_t>(x.size())));
+    } else if constexpr (std::is_enum_v<T>) {
+      auto number = static_cast<std::underlying_type_t<T>>(x);
+      archive(number);
+      x = static_cast<T>(number);
+    } else {
+      archive(x);
+    }
+  };
+  (one(values), ...);
+}
+
+/// Refuses a loaded value that no run could have saved.
+inline void require_sound(bool condition, const char* what) {
+  require(condition, "the saved state is damaged: ", what, " is out of range");
+}
+
+/// The most bytes that may be left to load. An archive can tell with `remaining()`, and a damaged
+/// size then allocates no more than that.
+template <class Archive>
+std::uint64_t bytes_left(const Archive& archive) {
+  if constexpr (requires { archive.remaining(); }) {
+    return archive.remaining();
+  } else {
+    return std::numeric_limits<std::ptrdiff_t>::max();
+  }
+}
+
+/// Archives Eigen objects of dynamic size together with their shapes.
+template <class Archive, class... Values>
+void archive_resized(Archive& archive, Values&... values) {
+  const auto one = [&archive]<class T>(T& x) {
+    std::int64_t rows = x.rows();
+    std::int64_t columns = x.cols();
+    archive(rows, columns);
+    const auto room = static_cast<std::int64_t>(bytes_left(archive) / sizeof(typename T::Scalar));
+    require_sound(rows >= 0 && columns >= 0 && (columns == 0 || rows <= room / columns) &&
+                      (T::ColsAtCompileTime < 0 || columns == T::ColsAtCompileTime),
+                  "the size of a matrix");
+    x.resize(rows, columns);
+    archive_value(archive, x);
+  };
+  (one(values), ...);
+}
+
+/// Archives a kernel, a field or a model if it has `serialize`. One that has none has no state.
+template <class Archive, class T>
+void archive_if_stateful(Archive& archive, T& x) {
+  if constexpr (requires { x.serialize(archive); }) archive(x);
+}
+
+/// Archives a `std::optional`. If a value is to be loaded and it has none, `make()` gives it one.
+template <class Archive, class Optional, class Make>
+void archive_optional(Archive& archive, Optional& x, Make make) {
+  bool present = x.has_value();
+  archive(present);
+  if (!present) return x.reset();
+  if (!x) make();
+  archive_value(archive, *x);
+}
+
+}  // namespace monro::detail
