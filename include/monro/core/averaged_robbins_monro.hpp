@@ -9,10 +9,11 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace monro {
 
-/// θ_0, or the `result` of the run to go on from.
+/// θ_0, or the `result` of the run to go on from. A temporary gives up its memory to the run.
 template <class T>
 concept Start = Parameter<detail::parameter_t<T>>;
 
@@ -24,7 +25,7 @@ concept Start = Parameter<detail::parameter_t<T>>;
 /// the order given. A step that is not finite is never committed, projected or observed.
 template <Start From, Chain<detail::parameter_t<From>> C, Gain G,
           AveragingLength<detail::parameter_t<From>> L, class... Hooks>
-MONRO_INLINE constexpr auto averaged_robbins_monro(const From& from, C&& chain, const G& gain,
+MONRO_INLINE constexpr auto averaged_robbins_monro(From&& from, C&& chain, const G& gain,
                                                    L&& length, const budget& limits,
                                                    Hooks&&... hooks) {
   using namespace detail;
@@ -34,7 +35,7 @@ MONRO_INLINE constexpr auto averaged_robbins_monro(const From& from, C&& chain, 
                 "a Hook must be a function of the step, or have void observe(step), bool "
                 "stop(step), bool project(Theta&), precondition(theta, Theta& drift) or fixed(), "
                 "each with that signature");
-  result<Theta> run = open_run(from, limits, hooks...);
+  result<Theta> run = open_run(std::forward<From>(from), limits, hooks...);
   const Theta& theta = run.theta;
   Theta drift = theta;
   Theta next = theta;

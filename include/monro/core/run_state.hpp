@@ -22,7 +22,7 @@ struct parameter_of<result<Theta>> : plain<Theta> {};
 
 /// The type of θ in a run that starts from θ_0 or from an earlier result.
 template <class Start>
-using parameter_t = typename parameter_of<Start>::type;
+using parameter_t = typename parameter_of<std::remove_cvref_t<Start>>::type;
 
 constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) {
   return b > unlimited - a ? unlimited : a + b;
@@ -36,14 +36,17 @@ constexpr std::uint64_t moves_allowed(const budget& limits) {
 }
 
 template <class Start, class... Hooks>
-MONRO_INLINE constexpr auto open_run(const Start& from, const budget& limits, Hooks&... hooks) {
+MONRO_INLINE constexpr auto open_run(Start&& from, const budget& limits, Hooks&... hooks) {
   using Theta = parameter_t<Start>;
   require(limits.steps > 0, "the budget needs at least one step: pass {.steps = ...}");
   result<Theta> run;
-  if constexpr (std::is_same_v<Start, result<Theta>>) {
-    run = {from.theta, status::completed, from.steps, from.moves, from.last_projected};
+  if constexpr (std::is_same_v<std::remove_cvref_t<Start>, result<Theta>>) {
+    run.steps = from.steps;
+    run.moves = from.moves;
+    run.last_projected = from.last_projected;
+    run.theta = std::forward<Start>(from).theta;
   } else {
-    run.theta = from;
+    run.theta = std::forward<Start>(from);
   }
   require(dimension(run.theta) > 0, "theta has no components");
   if (!all_finite(run.theta)) {
