@@ -32,6 +32,11 @@ struct gaussian_chain {
     if (factor.size() > 0) drift = factor * drift;
     drift += h(theta);
   }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rng);
+  }
 };
 
 /// The same chain with no copies, and so with no common random numbers.
@@ -45,6 +50,11 @@ class uncopyable {
   template <class Theta>
   void average(const Theta& theta, std::uint64_t k, Theta& drift) {
     chain_.average(theta, k, drift);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(chain_);
   }
 
  private:
@@ -71,6 +81,11 @@ struct autoregression {
     const double rest = std::sqrt(std::fmax(variance - shared * shared, 0));
     drift = 1 - theta - (decay * (x - theta) + shared * y + rest * monro::standard_normal(rng)) / n;
     x = theta + kept * (x - theta) + end_deviation * y;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(x, rng);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/common.hpp>
 #include <cereal/types/vector.hpp>
 
@@ -9,17 +10,16 @@
 
 namespace test {
 
-template <class... Objects>
-std::string save(Objects&... objects) {
+// Objects, since cereal would take functions of these names for the serialisers of a test's types.
+inline constexpr auto save = [](auto&... objects) {
   std::ostringstream bytes;
   cereal::BinaryOutputArchive{bytes}(objects...);
   return bytes.str();
-}
+};
 
-template <class... Objects>
-void load(const std::string& saved, Objects&... objects) {
+inline constexpr auto load = [](const std::string& saved, auto&... objects) {
   std::istringstream bytes(saved);
   cereal::BinaryInputArchive{bytes}(objects...);
-}
+};
 
 }  // namespace test

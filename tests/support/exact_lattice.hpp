@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/models/lattice_field.hpp>
+#include <support/vector_of.hpp>
 
 #include <Eigen/Core>
 
@@ -11,9 +12,7 @@
 /// Lattice models computed from their definition, sharing no code with the library's.
 namespace test {
 
-inline Eigen::VectorXd vector_of(const std::vector<double>& values) {
-  return Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values));
-}
+using support::vector_of;
 
 inline Eigen::VectorXd lattice_statistics(const monro::grid& x, monro::lattice_options options) {
   const bool spins = options.colours == 2;

@@ -56,7 +56,7 @@ class ensemble {
     if constexpr (SweepKernel<K, Theta>) {
       kernel_.prepare(theta);
       const auto task = [this, k](std::size_t block) { run_block(block, k); };
-      if (sweeps_use_threads()) {
+      if (detail::sweeps_use_threads(kernel_)) {
         for (std::size_t block = 0; block < tallies_.size(); ++block) task(block);
       } else {
         executor_(tallies_.size(), task);
@@ -83,9 +83,13 @@ class ensemble {
   /// Loads into an ensemble that was constructed with the same arguments.
   template <class Archive>
   void serialize(Archive& archive) {
-    for (auto& x : states_) detail::archive_value(archive, x);
+    detail::archive_same(archive, size(), "replicas");
+    for (auto& x : states_) {
+      detail::archive_value(archive, x);
+      detail::require(detail::is_state_of(kernel_, x), "a saved replica belongs to another model");
+    }
     for (auto& stream : streams_) archive(stream);
-    if constexpr (requires { kernel_.serialize(archive); }) archive(kernel_);
+    detail::archive_if_stateful(archive, kernel_);
   }
 
  private:
@@ -95,15 +99,6 @@ class ensemble {
   struct alignas(128) block_tally {
     tally_type tally;
   };
-
-  // A kernel whose single sweep fills the machine says so, and its replicas then take turns.
-  [[nodiscard]] bool sweeps_use_threads() const {
-    if constexpr (requires { kernel_.uses_threads(); }) {
-      return kernel_.uses_threads();
-    } else {
-      return false;
-    }
-  }
 
   [[nodiscard]] std::size_t first_of(std::size_t block) const {
     return block * size() / tallies_.size();

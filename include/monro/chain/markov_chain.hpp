@@ -64,7 +64,8 @@ class markov_chain {
   void serialize(Archive& archive) {
     detail::archive_value(archive, x_);
     archive(rng_);
-    if constexpr (requires { kernel_.serialize(archive); }) archive(kernel_);
+    detail::archive_if_stateful(archive, kernel_);
+    detail::archive_if_stateful(archive, field_);
   }
 
  private:

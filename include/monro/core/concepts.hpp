@@ -105,6 +105,17 @@ MONRO_INLINE constexpr void prepare_kernel(K& kernel, const Theta& theta) {
   if constexpr (requires { kernel.prepare(theta); }) kernel.prepare(theta);
 }
 
+/// A kernel or a family whose single sweep fills the machine says so with `uses_threads()`, and its
+/// replicas then take turns.
+template <class K>
+bool sweeps_use_threads(const K& kernel) {
+  if constexpr (requires { kernel.uses_threads(); }) {
+    return kernel.uses_threads();
+  } else {
+    return false;
+  }
+}
+
 /// A kernel with `nan_means_failure` marks x with NaN when its own arithmetic fails. A field such
 /// as an indicator would hide that, so the chain looks for itself.
 template <class K>

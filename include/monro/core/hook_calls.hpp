@@ -86,4 +86,17 @@ MONRO_INLINE constexpr bool stops(H& hook, const step<Theta>& taken, status& out
   }
 }
 
+/// Shows a step of a solver to its user's hooks, and returns their verdict. That a fit has
+/// converged is for the solver alone to say.
+template <class Theta, class... Hooks>
+std::optional<status> watch([[maybe_unused]] const step<Theta>& taken, Hooks&... hooks) {
+  (detail::observe(hooks, taken), ...);
+  status verdict{};
+  if (!(detail::stops(hooks, taken, verdict) || ...)) return std::nullopt;
+  return verdict == status::converged || verdict == status::completed ? status::stopped : verdict;
+}
+
+/// Whether a solver whose last stage returned this has more to do.
+constexpr bool goes_on(status last) { return last == status::completed || last == status::stopped; }
+
 }  // namespace monro::detail

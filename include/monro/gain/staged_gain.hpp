@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/math/require.hpp>
@@ -77,6 +78,7 @@ class staged_gain {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(pieces_, paths_, window_, seen_);
+    detail::require_sound(!pieces_.empty(), "the number of stages of the gain");
   }
 
  private:

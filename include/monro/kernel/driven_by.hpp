@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/scratch.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/random/generator.hpp>
 
 #include <concepts>
@@ -30,6 +31,11 @@ class driven_by {
       auto&& y = scratch_.like(x);
       move(theta, x, y, rng);
     }
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    detail::archive_if_stateful(archive, phi_);
   }
 
  private:

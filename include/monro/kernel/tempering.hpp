@@ -59,7 +59,7 @@ struct scaled_kernel {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    if constexpr (requires { kernel.serialize(archive); }) archive(kernel);
+    detail::archive_if_stateful(archive, kernel);
   }
 };
 
@@ -144,9 +144,7 @@ class parallel_tempering {
       detail::archive_value(archive, each.x);
       archive(each.swaps);
     }
-    if constexpr (requires { kernels_[0].serialize(archive); }) {
-      for (K& kernel : kernels_) archive(kernel);
-    }
+    for (K& kernel : kernels_) detail::archive_if_stateful(archive, kernel);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/length/length_rule.hpp>
+#include <monro/math/archive.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -35,7 +36,7 @@ class adaptive_length {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(rule_);
-    if constexpr (requires { kappa_.serialize(archive); }) archive(kappa_);
+    detail::archive_if_stateful(archive, kappa_);
   }
 
  private:

@@ -16,7 +16,9 @@ namespace monro::detail {
 template <class Archive, class T>
 void archive_block(Archive& archive, std::span<T> values) {
   if (values.empty()) return;
-  if constexpr (requires { archive.saveBinary(values.data(), 1); }) {
+  if constexpr (requires { archive.block(values); }) {
+    archive.block(values);
+  } else if constexpr (requires { archive.saveBinary(values.data(), 1); }) {
     archive.saveBinary(values.data(), static_cast<std::ptrdiff_t>(values.size_bytes()));
   } else if constexpr (requires { archive.loadBinary(values.data(), 1); }) {
     archive.loadBinary(values.data(), static_cast<std::ptrdiff_t>(values.size_bytes()));
@@ -45,6 +47,24 @@ void archive_value(Archive& archive, Values&... values) {
 /// Refuses a loaded value that no run could have saved.
 inline void require_sound(bool condition, const char* what) {
   require(condition, "the saved state is damaged: ", what, " is out of range");
+}
+
+/// Archives a size that the arguments of the constructor fix, and refuses to load another.
+template <class Archive>
+void archive_same(Archive& archive, std::uint64_t size, const char* what) {
+  std::uint64_t saved = size;
+  archive(saved);
+  require(saved == size, "the saved state has ", saved, " ", what, ", not ", size);
+}
+
+/// A kernel or a family that cannot move every value of its `state_type` has `is_state(x)`.
+template <class K, class State>
+bool is_state_of(const K& kernel, const State& x) {
+  if constexpr (requires { kernel.is_state(x); }) {
+    return kernel.is_state(x);
+  } else {
+    return true;
+  }
 }
 
 /// The most bytes that may be left to load. An archive can tell with `remaining()`, and a damaged

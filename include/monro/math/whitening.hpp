@@ -1,5 +1,7 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
+
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 
@@ -50,6 +52,11 @@ class whitening {
   /// √(xᵀ C⁻¹ x): the size of x in standard deviations.
   [[nodiscard]] double norm(const Eigen::VectorXd& x) const {
     return (axes_.transpose() * x).norm();
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_resized(archive, axes_, flat_);
   }
 
  private:

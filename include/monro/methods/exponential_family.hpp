@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/random/generator.hpp>
@@ -23,6 +24,9 @@ namespace monro {
 /// chains start at the data, and a mode that they never reach goes unnoticed. Its `symmetries()`,
 /// if any, are matrices [A b] that with the identity form a group of maps T → A T + b, each from a
 /// one-to-one map of the states.
+///
+/// A fit can be saved if an archive takes the states. A family that changes as it is swept needs a
+/// `serialize` too.
 template <class M>
 concept ExponentialFamily = std::move_constructible<M> && std::copyable<typename M::state_type> &&
     requires(M& model, const M& shared, typename M::state_type& x, generator& rng,
@@ -90,6 +94,13 @@ class exponential_family {
       x = other.x;
       prepared_for = 0;
       return *this;
+    }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      detail::archive_value(archive, x);
+      detail::archive_if_stateful(archive, kernel);
+      detail::archive_if_stateful(archive, clamped);
     }
   };
 

@@ -1,116 +1,115 @@
 #pragma once
 
+#include <monro/core/hook.hpp>
+#include <monro/core/hook_calls.hpp>
 #include <monro/core/result.hpp>
-#include <monro/math/elementary.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
-#include <monro/methods/likelihood/bridge.hpp>
-#include <monro/parallel/thread_executor.hpp>
+#include <monro/methods/likelihood/partition_ratio.hpp>
 
 #include <Eigen/Core>
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 namespace monro {
 
-struct bridge_options {
-  double error = 0.025;  ///< The Monte Carlo error to reach, in nats.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 is all. The result is the same.
-  std::uint64_t max_sweeps = 100'000'000;
-};
-
-struct likelihood_value {
-  /// `converged` if the error was reached and the crossings in the two directions agree. Otherwise
-  /// `out_of_budget` or `not_mixing` with the best estimate so far, or `diverged`.
-  monro::status status = monro::status::out_of_budget;
-  double value = math::not_a_number;
-  double monte_carlo_error = math::not_a_number;  ///< The standard deviation of the value.
-  std::uint64_t sweeps = 0;
-};
-
-namespace detail::likelihood {
-
-// A chain that lags behind θ biases the two directions of crossing opposite ways.
-template <bool clamped, class M>
-likelihood_value log_partition_ratio(M& model, const Eigen::VectorXd& from,
-                                     const Eigen::VectorXd& to, const bridge_options& options) {
-  using ladder = bridge<M, clamped>;
-  constexpr double replicas = ladder::replicas;
-  ladder path(model, from, to, options.seed, thread_executor(options.threads));
-  std::uint64_t k = 20;
-  const bool laid_out = path.lay_out(k, options.max_sweeps / (3 * k * ladder::replicas));
-  const std::uint64_t visits = path.rungs() * ladder::replicas;
-  likelihood_value result{.sweeps = k * visits};
-  const auto error_of = [&](const Eigen::ArrayXd& values) {
-    return std::sqrt((values - values.mean()).square().sum() / (replicas * (replicas - 1)));
-  };
-  for (std::uint64_t last = 0; laid_out && k > last;) {
-    const auto back = path.cross(k, true);
-    const auto forth = path.cross(k, false);
-    result.sweeps += 2 * k * visits;
-    result.value = (back + forth).mean() / 2;
-    result.monte_carlo_error = error_of((back + forth) / 2);
-    if (!std::isfinite(result.value))
-      return {status::diverged, math::not_a_number, math::not_a_number, result.sweeps};
-    const double gap = std::abs((back - forth).mean());
-    const bool agree = gap <= 3 * error_of(back - forth) + 1e-3 * options.error;
-    if (!agree) result.monte_carlo_error = std::max(result.monte_carlo_error, gap / 2);
-    result.status = agree ? status::out_of_budget : status::not_mixing;
-    if (agree && result.monte_carlo_error <= options.error) {
-      result.status = status::converged;
-      break;
-    }
-    const double wanted = 1.5 * std::pow(result.monte_carlo_error / options.error, 2);
-    last = k;
-    k = std::min(static_cast<std::uint64_t>(static_cast<double>(k) * std::clamp(wanted, 2.0, 64.0)),
-                 (options.max_sweeps - result.sweeps) / (2 * visits));
-  }
-  return result;
-}
-
-}  // namespace detail::likelihood
-
-/// The log-likelihood at θ less that at `other`, by bridge sampling along the line between them.
-/// The chains start at the data and at θ, which should be near the estimate.
+/// The log-likelihood at θ, from that at another point, by bridge sampling along the line between
+/// them. The chains start at the data and at θ, which should be near the estimate.
 template <ExponentialFamily M>
-likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
-                                      const Eigen::VectorXd& other, bridge_options options = {}) {
-  using detail::likelihood::log_partition_ratio;
-  detail::require_positive("the error to reach", options.error);
-  const Eigen::Index d = Eigen::VectorXd(model.statistics(model.data())).size();
-  detail::require(theta.size() == d && other.size() == d && theta.allFinite() && other.allFinite(),
-                  "the model needs ", d, " finite parameters, and was given ", theta.size(),
-                  " and ", other.size());
-  if constexpr (PartlyObserved<M>) {
-    options.error /= std::sqrt(2.0);
-    options.max_sweeps /= 2;
-    const auto free = log_partition_ratio<false>(model, theta, other, options);
+class log_likelihood_solver {
+ public:
+  log_likelihood_solver(M model, Eigen::VectorXd theta, const known_likelihood& known,
+                        bridge_options options = {})
+      : model_(std::move(model)), theta_(std::move(theta)), known_(known.log_likelihood) {
+    detail::require_positive("the error to reach", options.error);
+    const Eigen::Index d = Eigen::VectorXd(model_.statistics(model_.data())).size();
+    detail::require(theta_.size() == d && known.theta.size() == d && theta_.allFinite() &&
+                        known.theta.allFinite(),
+                    "the model needs ", d, " finite parameters, and was given ", theta_.size(),
+                    " and ", known.theta.size());
+    if constexpr (PartlyObserved<M>) {
+      options.error /= std::sqrt(2.0);
+      options.max_sweeps /= 2;
+    }
+    free_.emplace(model_, theta_, known.theta, options);
     options.seed = ~options.seed;
-    const auto clamped = log_partition_ratio<true>(model, theta, other, options);
-    return {free.status == status::converged ? clamped.status : free.status,
-            free.value - clamped.value,
-            std::hypot(free.monte_carlo_error, clamped.monte_carlo_error),
-            free.sweeps + clamped.sweeps};
-  } else {
-    return log_partition_ratio<false>(model, theta, other, options);
+    if constexpr (PartlyObserved<M>) clamped_.emplace(model_, theta_, known.theta, options);
   }
+  log_likelihood_solver(const log_likelihood_solver&) = delete;
+  log_likelihood_solver& operator=(const log_likelihood_solver&) = delete;
+
+  /// Goes on to the end, or until a hook stops it. A step is a visit to one point of the line,
+  /// which is its θ; its gain and drift are 0.
+  template <Watcher<Eigen::VectorXd>... Hooks>
+  likelihood_value run(Hooks&&... hooks) {
+    if (steps_ == 0) (detail::start(hooks, theta_), ...);
+    const Eigen::VectorXd no_drift = Eigen::VectorXd::Zero(theta_.size());
+    std::optional<status> verdict;
+    const auto go_on = [&](auto& part) {
+      while (!verdict && !part.ended()) {
+        const std::uint64_t k = part.advance();
+        moves_ += k;
+        verdict = detail::watch(
+            step<Eigen::VectorXd>{++steps_, part.theta(), no_drift, 0, k, moves_}, hooks...);
+      }
+      return part.ended();
+    };
+    bool ended = go_on(*free_);
+    likelihood_value found = free_->found();
+    if constexpr (PartlyObserved<M>) {
+      ended = go_on(*clamped_) && ended;
+      const likelihood_value& clamped = clamped_->found();
+      found = {found.status == status::converged ? clamped.status : found.status,
+               found.value - clamped.value,
+               std::hypot(found.monte_carlo_error, clamped.monte_carlo_error),
+               found.sweeps + clamped.sweeps};
+    }
+    found.value += known_;
+    if (!ended) found.status = *verdict;
+    return found;
+  }
+
+  /// Loads into a solver that was constructed with the same model and options, but for the
+  /// threads. The line is saved too, as sums along two lines could not be added.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    detail::archive_same(archive, theta_.size(), "parameters");
+    detail::archive_if_stateful(archive, model_);
+    archive(known_, steps_, moves_, *free_);
+    if constexpr (PartlyObserved<M>) archive(*clamped_);
+  }
+
+ private:
+  M model_;
+  Eigen::VectorXd theta_;
+  double known_;
+  std::optional<detail::likelihood::partition_ratio<M, false>> free_;
+  std::optional<detail::likelihood::partition_ratio<M, PartlyObserved<M>>> clamped_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t moves_ = 0;
+};
+
+/// The log-likelihood at θ less that at `other`.
+template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
+likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
+                                      const Eigen::VectorXd& other,
+                                      const bridge_options& options = {}, Hooks&&... hooks) {
+  return log_likelihood_solver<M>(std::move(model), theta, {other}, options).run(hooks...);
 }
 
 /// The log-likelihood at θ, for a family whose `reference(theta)` gives it at another point.
-template <ExponentialFamily M>
+template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
 requires requires(const M& model, const Eigen::VectorXd& theta) {
   { model.reference(theta) } -> std::same_as<known_likelihood>;
 }
 likelihood_value log_likelihood(const M& model, const Eigen::VectorXd& theta,
-                                const bridge_options& options = {}) {
-  const known_likelihood known = model.reference(theta);
-  likelihood_value result = log_likelihood_ratio(model, theta, known.theta, options);
-  result.value += known.log_likelihood;
-  return result;
+                                const bridge_options& options = {}, Hooks&&... hooks) {
+  return log_likelihood_solver<M>(model, theta, model.reference(theta), options).run(hooks...);
 }
 
 }  // namespace monro

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <monro/core/averaged_robbins_monro.hpp>
+#include <monro/core/hook_calls.hpp>
 #include <monro/gain/constant_gain.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
 #include <monro/methods/likelihood/hull.hpp>
@@ -16,6 +18,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
 
 namespace monro {
 
@@ -48,13 +53,14 @@ struct likelihood_fit {
 
 namespace detail::likelihood {
 
-inline void validate(const likelihood_options& options) {
+inline const likelihood_options& validated(const likelihood_options& options) {
   require_positive("the tolerance", options.tolerance);
   require_non_negative("the ridge", options.ridge);
   require(options.confidence > 0 && options.confidence < 1,
           "the confidence must be between 0 and 1, not ", options.confidence);
   require(options.replicas >= 2 && options.replicas <= 4096,
           "replicas must be from 2 to 4096, not ", options.replicas);
+  return options;
 }
 
 template <class M>
@@ -93,38 +99,106 @@ inline likelihood_fit report(const result<Eigen::VectorXd>& run, const likelihoo
 
 }  // namespace detail::likelihood
 
-/// The maximum-likelihood estimate of an exponential family, with no gain, start or k to choose.
-/// The hooks see every step of the driver; their `moves` and `k` count the sweeps of one replica.
+/// The maximum-likelihood estimate of an exponential family, with no gain, start or k to choose. It
+/// hands the run from a search to a refinement, and back for as long as that asks for it.
+template <ExponentialFamily M>
+class likelihood_solver {
+ public:
+  explicit likelihood_solver(M model, const likelihood_options& options = {})
+      : model_(std::move(model)),
+        options_(detail::likelihood::validated(options)),
+        chain_(model_, options.ridge, options.replicas, options.seed,
+               thread_executor(options.threads)),
+        run_{detail::likelihood::starting_point(model_, options.start, chain_.dimension())} {
+    start_search();
+  }
+  likelihood_solver(const likelihood_solver&) = delete;
+  likelihood_solver& operator=(const likelihood_solver&) = delete;
+
+  /// Goes on to the end, or until a hook stops it. The hooks see every step of the driver; their
+  /// `moves` and `k` count the sweeps of one replica.
+  template <Watcher<Eigen::VectorXd>... Hooks>
+  likelihood_fit run(Hooks&&... hooks) {
+    if (run_.steps == 0) (detail::start(hooks, run_.theta), ...);
+    const auto verdict =
+        go_on([&](const step<Eigen::VectorXd>& taken) { return detail::watch(taken, hooks...); });
+    likelihood_fit fit =
+        detail::likelihood::report(run_, options_, chain_.seen(), refine_ ? &*refine_ : nullptr);
+    if (detail::goes_on(run_.status)) fit.status = *verdict;
+    return fit;
+  }
+
+  /// Loads into a solver that was constructed with the same arguments, but for the threads.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    detail::archive_same(archive, chain_.dimension(), "parameters");
+    detail::archive_if_stateful(archive, model_);
+    archive(chain_, run_);
+    detail::require(run_.moves <= moves(), "the saved state has made more than max_sweeps");
+    detail::archive_optional(archive, refine_, [this] { start_refinement(); });
+    // Starting a refinement sets these, so they come after it.
+    archive(*search_, length_, steps_before_);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t moves() const { return options_.max_sweeps / options_.replicas; }
+  // The second stage takes about 32 steps, so a longer k could not finish within the budget.
+  [[nodiscard]] std::uint64_t longest() const {
+    return std::max<std::uint64_t>(moves() / 32, 1024);
+  }
+
+  void start_search() {
+    refine_.reset();
+    search_.emplace(chain_, length_, longest());
+  }
+
+  void start_refinement() {
+    refine_.emplace(chain_.last(), chain_.seen().rank(), length_, options_.tolerance,
+                    options_.confidence);
+    steps_before_ = run_.steps;
+  }
+
+  // The stage judges each step before the user's verdict is heeded, so a pause changes nothing.
+  std::optional<status> go_on(
+      const std::function<std::optional<status>(const step<Eigen::VectorXd>&)>& watch) {
+    std::optional<status> verdict;
+    const auto show = [&](const step<Eigen::VectorXd>& taken) { verdict = watch(taken); };
+    const auto obey = [&](const step<Eigen::VectorXd>& /*taken*/) { return verdict.has_value(); };
+    const auto run_stage = [&](const auto& gain, auto& stage) {
+      run_ = averaged_robbins_monro(run_, chain_, gain, length_,
+                                    {.steps = unlimited, .moves = moves() - run_.moves}, stage,
+                                    show, obey);
+      if (run_.refused_length > longest()) run_.status = status::not_mixing;
+      return run_.status == status::completed;
+    };
+    const auto falling = [this](std::uint64_t n) {
+      return 1 / static_cast<double>(n - steps_before_ + 1);
+    };
+    while (!verdict && detail::goes_on(run_.status)) {
+      if (refine_) {
+        if (run_stage(falling, *refine_)) start_search();
+      } else if (run_stage(constant_gain{1}, *search_)) {
+        start_refinement();
+      }
+    }
+    return verdict;
+  }
+
+  M model_;
+  likelihood_options options_;
+  detail::likelihood::sampler<M, thread_executor> chain_;
+  result<Eigen::VectorXd> run_;
+  detail::likelihood::pace length_;
+  std::optional<detail::likelihood::newton_search> search_;
+  std::optional<detail::likelihood::refinement> refine_;
+  std::uint64_t steps_before_ = 0;  // the refinement
+};
+
+/// Runs a `likelihood_solver`.
 template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
 likelihood_fit maximum_likelihood(M model, const likelihood_options& options = {},
                                   Hooks&&... hooks) {
-  using namespace detail::likelihood;
-  validate(options);
-  sampler chain(model, options.ridge, options.replicas, options.seed,
-                thread_executor(options.threads));
-  const hull& seen = chain.seen();
-  pace length;
-  result<Eigen::VectorXd> run{starting_point(model, options.start, chain.dimension())};
-  const std::uint64_t moves = options.max_sweeps / options.replicas;
-  // The second stage takes about 32 steps, so a longer k could not finish within the budget.
-  const std::uint64_t longest = std::max<std::uint64_t>(moves / 32, 1024);
-  const auto run_stage = [&](const auto& gain, auto& stage) {
-    run = averaged_robbins_monro(run, chain, gain, length,
-                                 {.steps = unlimited, .moves = moves - run.moves}, stage, hooks...);
-    if (run.refused_length > longest) run.status = status::not_mixing;
-    return run.status != status::completed;
-  };
-
-  while (true) {
-    newton_search search(chain, length, longest);
-    if (run_stage(constant_gain{1}, search)) return report(run, options, seen, nullptr);
-
-    refinement refine(chain.last(), seen.rank(), length, options.tolerance, options.confidence);
-    const auto gain = [before = run.steps](std::uint64_t n) {
-      return 1 / static_cast<double>(n - before + 1);
-    };
-    if (run_stage(gain, refine)) return report(run, options, seen, &refine);
-  }
+  return likelihood_solver<M>(std::move(model), options).run(hooks...);
 }
 
 }  // namespace monro

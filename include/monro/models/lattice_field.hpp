@@ -61,6 +61,15 @@ class lattice_field {
   [[nodiscard]] const state_type& data() const { return *data_; }
   [[nodiscard]] grid to_grid(const state_type& x) const { return sites_->decode(checked(x)); }
 
+  /// Whether x has this model's sites and colours, as one that was loaded may not.
+  [[nodiscard]] bool is_state(const state_type& x) const {
+    using namespace detail::lattice;
+    return std::ranges::equal(x, data(), [this](cell own, cell seen) {
+      if (!is_present(seen)) return own == seen;
+      return (own & absent) == (seen & absent) && colour_of(own) < colours();
+    });
+  }
+
   /// The statistics that multiply θ in the exponent.
   [[nodiscard]] Eigen::VectorXd statistics(const state_type& x) const {
     Eigen::VectorXd sum = empty_tally();

@@ -55,6 +55,7 @@ class noisy_lattice {
   /// The model that takes the labels for the field itself.
   [[nodiscard]] const lattice_field<E>& field() const { return field_; }
   [[nodiscard]] const state_type& data() const { return field_.data(); }
+  [[nodiscard]] bool is_state(const state_type& x) const { return field_.is_state(x); }
 
   /// The probability that a label is wrong.
   [[nodiscard]] double noise_rate(double fidelity) const {

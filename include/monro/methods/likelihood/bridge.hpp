@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/chain/ensemble.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
 #include <monro/methods/likelihood/walker.hpp>
@@ -24,6 +25,11 @@ struct rung {
   struct state_type {
     walker<M> chain;
     Eigen::Array4d means = Eigen::Array4d::Zero();
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(chain);
+    }
   };
   using tally_type = double;
 
@@ -39,11 +45,14 @@ struct rung {
   static tally_type empty_tally() { return 0; }
   static void finish(tally_type /*tally*/, std::uint64_t /*count*/, Eigen::VectorXd& /*drift*/) {}
   [[nodiscard]] bool uses_threads() const { return sweeps_use_threads(model); }
+  [[nodiscard]] bool is_state(const state_type& state) const {
+    return is_state_of(model, state.chain.x);
+  }
 
   /// The first fifth of the sweeps only settle the chain.
   void sweep(state_type& state, generator& rng, tally_type& /*tally*/, std::uint64_t k = 1) const {
     const M& shared = model;
-    state.chain.prepare(shared, theta, !clamped);
+    state.chain.prepare(theta, !clamped);
     Eigen::Array4d sums = Eigen::Array4d::Zero();
     Eigen::VectorXd z = observed;
     const std::uint64_t settling = k / 5;
@@ -73,42 +82,41 @@ class bridge {
   bridge(M& model, const Eigen::VectorXd& from, const Eigen::VectorXd& to, std::uint64_t seed,
          thread_executor executor)
       : from_(from),
-        chains_({model, model.statistics(model.data()), to - from}, {walker<M>(model.data())},
-                replicas, seed, executor) {}
+        chains_({model, model.statistics(model.data()), to - from},
+                {walker<M>(model, model.data())}, replicas, seed, executor) {}
 
   [[nodiscard]] std::uint64_t rungs() const { return places_.size(); }
+  [[nodiscard]] bool laid_out() const { return !places_.empty() && places_.back() == 1; }
+  /// That of the last visit.
+  [[nodiscard]] const Eigen::VectorXd& theta() const { return chains_.kernel().theta; }
 
-  /// Places the rungs, with k sweeps of each replica on each. It fails if they would outnumber
-  /// `most`.
-  bool lay_out(std::uint64_t k, std::uint64_t most) {
-    double gap = 1;
-    for (double t = 0; rungs() < most; t = std::min(1.0, t + gap)) {
-      visit(t, k, centres_.empty() ? 0 : centres_.back());
-      const double mean = means(0).mean();
-      const double variance = std::max(0.0, means(1).mean() - mean * mean);
-      places_.push_back(t);
-      centres_.push_back(chains_.kernel().centre + mean);
-      if (t == 1) return true;
-      // Where the chains are frozen the variance says nothing, so the gaps may only double.
-      gap = std::min({1 / std::sqrt(variance), 2 * gap, 1.0 / 16});
-    }
-    return false;
+  /// Places the next rung, with k sweeps of each replica on it.
+  void add_rung(std::uint64_t k) {
+    const double t = places_.empty() ? 0 : std::min(1.0, places_.back() + gap_);
+    visit(t, k, centres_.empty() ? 0 : centres_.back());
+    const double mean = means(0).mean();
+    const double variance = std::max(0.0, means(1).mean() - mean * mean);
+    places_.push_back(t);
+    centres_.push_back(chains_.kernel().centre + mean);
+    // Where the chains are frozen the variance says nothing, so the gaps may only double.
+    gap_ = std::min({1 / std::sqrt(variance), 2 * gap_, 1.0 / 16});
   }
 
-  /// Crosses the rungs once. The mean of the result is the estimate, and each entry is that plus
-  /// one replica's share of the error, to first order.
-  by_replica cross(std::uint64_t k, bool backward) {
-    by_replica total = by_replica::Zero(replicas);
-    for (std::size_t step = 0; step < rungs(); ++step) {
-      const std::size_t i = backward ? rungs() - 1 - step : step;
-      auto& kernel = chains_.kernel();
-      kernel.before = i > 0 ? (places_[i] - places_[i - 1]) / 2 : 0;
-      kernel.after = i + 1 < rungs() ? (places_[i + 1] - places_[i]) / 2 : 0;
-      visit(places_[i], k, centres_[i]);
-      total += (kernel.before + kernel.after) * centres_[i] + log_of_mean(means(3)) -
-               log_of_mean(means(2));
-    }
-    return total;
+  /// The term of rung i. The mean of the sum over the rungs is the estimate, and each entry is that
+  /// plus one replica's share of the error, to first order.
+  by_replica cross(std::size_t i, std::uint64_t k) {
+    auto& kernel = chains_.kernel();
+    kernel.before = i > 0 ? (places_[i] - places_[i - 1]) / 2 : 0;
+    kernel.after = i + 1 < rungs() ? (places_[i + 1] - places_[i]) / 2 : 0;
+    visit(places_[i], k, centres_[i]);
+    return (kernel.before + kernel.after) * centres_[i] + log_of_mean(means(3)) -
+           log_of_mean(means(2));
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, from_, chains_.kernel().direction, chains_, places_, centres_, gap_);
+    require_sound(centres_.size() == rungs(), "the number of rungs");
   }
 
  private:
@@ -134,6 +142,7 @@ class bridge {
   ensemble<rung<M, clamped>> chains_;
   std::vector<double> places_;
   std::vector<double> centres_;
+  double gap_ = 1;
 };
 
 }  // namespace monro::detail::likelihood

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/whitening.hpp>
 
 #include <Eigen/Core>
@@ -61,16 +62,16 @@ class hull {
     if (surrounds() && rank() == dimension()) return;
     points_.conservativeResize(Eigen::NoChange, points_.cols() + z.cols());
     points_.rightCols(z.cols()) = z;
-    scale_ = inverse_deviations(points_.rowwise().squaredNorm());
-    Eigen::MatrixXd unit = scale_.asDiagonal() * points_;
+    const Eigen::VectorXd scale = inverse_deviations(points_.rowwise().squaredNorm());
+    Eigen::MatrixXd unit = scale.asDiagonal() * points_;
     for (auto column : unit.colwise()) column.normalize();
-    span_ = whitening(scale_.cwiseInverse().asDiagonal() * (unit * unit.transpose()) *
-                      scale_.cwiseInverse().asDiagonal());
+    span_ = whitening(scale.cwiseInverse().asDiagonal() * (unit * unit.transpose()) *
+                      scale.cwiseInverse().asDiagonal());
     escape_.resize(0);
     if (rank() == 0 || !applies_) return;
     // 0 is strictly inside when the negative of a strictly positive combination is in the cone.
     const Eigen::VectorXd rest = outside_cone(unit, -unit.rowwise().mean());
-    if (rest.norm() > 1e-9) escape_ = tidy_directions(rest, scale_);
+    if (rest.norm() > 1e-9) escape_ = tidy_directions(rest, scale);
   }
 
   [[nodiscard]] Eigen::Index dimension() const { return points_.rows(); }
@@ -92,10 +93,18 @@ class hull {
     return ties / static_cast<double>(z.cols());
   }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    const Eigen::Index d = dimension();
+    archive_resized(archive, points_, escape_);
+    archive(span_);
+    require_sound(dimension() == d && flat().rows() == d && (surrounds() || escape_.size() == d),
+                  "the size of the hull");
+  }
+
  private:
   bool applies_;
   Eigen::MatrixXd points_;
-  Eigen::VectorXd scale_;
   Eigen::VectorXd escape_;
   whitening span_;
 };

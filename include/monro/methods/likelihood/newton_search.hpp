@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/methods/likelihood/block.hpp>
 #include <monro/methods/likelihood/hull.hpp>
 #include <monro/methods/likelihood/pace.hpp>
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 namespace monro::detail::likelihood {
 
@@ -75,8 +77,14 @@ class newton_search {
     if (blocks_on_face_ >= 6) verdict_ = status::no_finite_estimate;
   }
 
-  [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& /*taken*/) const {
-    return verdict_;
+  std::optional<status> stop(const step<Eigen::VectorXd>& /*taken*/) {
+    return std::exchange(verdict_, std::nullopt);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, dispersed_, step_, slope_, radius_, clipped_, was_calm_, steps_,
+                  overshoots_, blocks_on_face_);
   }
 
  private:

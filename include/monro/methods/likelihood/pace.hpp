@@ -2,6 +2,7 @@
 
 #include <monro/length/exponential_kappa.hpp>
 #include <monro/length/length_rule.hpp>
+#include <monro/math/archive.hpp>
 
 #include <Eigen/Core>
 
@@ -38,6 +39,15 @@ class pace {
 
   /// Each component of θ is measured by the standard deviation of its statistic.
   void set_units(const Eigen::VectorXd& variances) { deviations_ = variances.cwiseSqrt(); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rule_, measured_);
+    archive_resized(archive, centre_, newton_step_, deviations_);
+    require_sound(measured_ >= shortest && newton_step_.size() == centre_.size() &&
+                      (centre_.size() == 0 || deviations_.size() == centre_.size()),
+                  "the averaging length");
+  }
 
  private:
   static constexpr exponential_growth growth{.k0 = shortest, .rate = 0.5, .radius = 8};

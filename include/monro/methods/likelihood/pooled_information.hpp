@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
 #include <monro/methods/likelihood/curvature.hpp>
@@ -46,6 +47,12 @@ class pooled_information {
   /// The relative change of the information over one standard error, plus twice its own error.
   [[nodiscard]] double skewness() const {
     return (skews_.abs() + 2 * errors(skew_squares_)).maxCoeff();
+  }
+
+  /// The metric and the inverse are not saved, as the next `add` replaces them.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, steps_, mean_, skews_, variance_squares_, skew_squares_);
   }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/methods/exponential_family.hpp>
 #include <monro/methods/likelihood/walker.hpp>
 #include <monro/random/generator.hpp>
@@ -23,6 +24,12 @@ struct recorder {
     Eigen::MatrixXd samples = {};
     Eigen::MatrixXd clamped_samples = {};
     Eigen::VectorXd sum = {};
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(free);
+      if constexpr (PartlyObserved<M>) archive_value(archive, *clamped);
+    }
   };
   using tally_type = Eigen::VectorXd;
 
@@ -31,18 +38,27 @@ struct recorder {
   Eigen::VectorXd theta = {};
   bool use_clusters = false;
 
+  static state_type start(const M& model, typename M::state_type x) {
+    state_type state{walker<M>(model, std::move(x))};
+    if constexpr (PartlyObserved<M>) state.clamped.emplace(model.data());
+    return state;
+  }
+
   void prepare(const Eigen::VectorXd& at) { model.prepare(theta = at); }
   [[nodiscard]] tally_type empty_tally() const { return Eigen::VectorXd::Zero(observed.size()); }
   [[nodiscard]] bool uses_threads() const { return sweeps_use_threads(model); }
+  [[nodiscard]] bool is_state(const state_type& state) const {
+    return is_state_of(model, state.free.x) &&
+           (!state.clamped || is_state_of(model, *state.clamped));
+  }
 
   void sweep(state_type& state, generator& rng, tally_type& tally, std::uint64_t k = 1) const {
     const M& shared = model;
     state.sum.setZero(observed.size());
-    state.free.prepare(shared, theta, use_clusters);
+    state.free.prepare(theta, use_clusters);
     record(k, state.samples, state.sum,
            [&](Eigen::VectorXd& z) { state.free.sweep(shared, theta, rng, z); });
     if constexpr (PartlyObserved<M>) {
-      if (!state.clamped) state.clamped.emplace(shared.data());
       Eigen::VectorXd sum = empty_tally();
       record(k, state.clamped_samples, sum,
              [&](Eigen::VectorXd& z) { shared.clamped_sweep(*state.clamped, rng, z); });
@@ -53,6 +69,11 @@ struct recorder {
 
   static void finish(const tally_type& tally, std::uint64_t count, Eigen::VectorXd& drift) {
     drift = -tally / static_cast<double>(count);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(use_clusters);
   }
 
  private:

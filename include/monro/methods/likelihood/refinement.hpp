@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/quantiles.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
@@ -31,9 +32,9 @@ class refinement {
         // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
         // bias, and for stopping on an estimated variance.
         risk_((1 - confidence) / 8),
-        information_(last.samples.rows()),
-        thetas_(Eigen::MatrixXd::Zero(last.samples.rows(), most_batches)),
-        scores_(Eigen::MatrixXd::Zero(last.samples.rows(), most_batches * last.replicas())) {
+        information_(last.scores.rows()),
+        thetas_(Eigen::MatrixXd::Zero(last.scores.rows(), most_batches)),
+        scores_(Eigen::MatrixXd::Zero(last.scores.rows(), most_batches * last.replicas())) {
     length_.ask_for(k_);
   }
 
@@ -71,6 +72,18 @@ class refinement {
   [[nodiscard]] const Eigen::VectorXd& estimate() const { return estimate_; }
   [[nodiscard]] const Eigen::VectorXd& monte_carlo_error() const { return error_; }
   [[nodiscard]] const Eigen::MatrixXd& inverse_information() const { return inverse_; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, k_, rank_, information_, thetas_, scores_, batches_, batch_steps_,
+                  in_batch_);
+    archive_resized(archive, inverse_, estimate_, error_);
+    require_sound(batches_ >= 0 && batches_ <= most_batches, "the number of batches");
+    const Eigen::Index d = estimate_.size();
+    require_sound((d == 0 || d == thetas_.rows()) && error_.size() == d && inverse_.rows() == d &&
+                      inverse_.cols() == d,
+                  "the size of the estimate");
+  }
 
  private:
   static constexpr Eigen::Index most_batches = 32;

@@ -70,6 +70,12 @@ class sampler {
     drift = last_.scores.rowwise().mean();
   }
 
+  /// `last()` is not saved: no step reads that of the one before.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(replicas_, seen_, moves_);
+  }
+
  private:
   template <class Member>
   [[nodiscard]] Eigen::MatrixXd gather(Member member) const {
@@ -85,7 +91,8 @@ class sampler {
     const Eigen::VectorXd observed = model.statistics(model.data());
     require(observed.size() > 0 && observed.allFinite(),
             "the data must have one or more statistics, all finite");
-    std::vector<typename recorder<M>::state_type> states{{walker<M>(model.data())}};
+    std::vector<typename recorder<M>::state_type> states;
+    states.push_back(recorder<M>::start(model, model.data()));
     landmarks_.resize(observed.size(), 0);
     if constexpr (requires { model.dispersed_count(); }) {
       generator rng(seed, replicas);
@@ -93,10 +100,10 @@ class sampler {
       for (Eigen::Index i = 0; i < landmarks_.cols(); ++i) {
         auto x = model.dispersed(static_cast<std::size_t>(i), rng);
         landmarks_.col(i) = model.statistics(x) - observed;
-        if (states.size() < replicas) states.push_back({walker<M>(std::move(x))});
+        if (states.size() < replicas) states.push_back(recorder<M>::start(model, std::move(x)));
       }
     }
-    while (states.size() < replicas) states.push_back({walker<M>(model.data())});
+    while (states.size() < replicas) states.push_back(recorder<M>::start(model, model.data()));
     return {recorder<M>{model, observed}, std::move(states), seed, std::move(executor)};
   }
 

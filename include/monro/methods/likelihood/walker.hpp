@@ -1,12 +1,12 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/methods/exponential_family.hpp>
 #include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 #include <variant>
 
@@ -28,40 +28,37 @@ class walker {
  public:
   typename M::state_type x;
 
-  explicit walker(typename M::state_type start) : x(std::move(start)) {}
+  walker(const M& model, typename M::state_type start)
+      : x(std::move(start)), clusters_(cluster_kernel_of(model)) {}
 
-  void prepare(const M& model, const Eigen::VectorXd& theta, bool use_clusters) {
+  void prepare(const Eigen::VectorXd& theta, bool use_clusters) {
     if constexpr (HasClusterMoves<M>) {
-      if (!clusters_) clusters_.emplace(model.cluster_kernel());
-      clusters_->prepare(theta);
+      clusters_.prepare(theta);
       use_clusters_ = use_clusters;
     }
   }
 
   void sweep(const M& model, const Eigen::VectorXd& theta, generator& rng, Eigen::VectorXd& sum) {
     if constexpr (HasClusterMoves<M>) {
-      if (use_clusters_ && sweeps_ % clusters_->cost() == 0) (*clusters_)(theta, x, rng);
-      if constexpr (requires { clusters_->quick_move(x, rng); }) {
-        if (sweeps_ % 8 == 4) clusters_->quick_move(x, rng);
+      if (use_clusters_ && sweeps_ % clusters_.cost() == 0) clusters_(theta, x, rng);
+      if constexpr (requires { clusters_.quick_move(x, rng); }) {
+        if (sweeps_ % 8 == 4) clusters_.quick_move(x, rng);
       }
       ++sweeps_;
     }
     model.sweep(x, rng, sum);
   }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, x, sweeps_);
+    archive_if_stateful(archive, clusters_);
+  }
+
  private:
-  std::optional<decltype(cluster_kernel_of(std::declval<const M&>()))> clusters_;
+  decltype(cluster_kernel_of(std::declval<const M&>())) clusters_;
   bool use_clusters_ = false;
   std::uint64_t sweeps_ = 0;
 };
-
-template <class M>
-bool sweeps_use_threads(const M& model) {
-  if constexpr (requires { model.uses_threads(); }) {
-    return model.uses_threads();
-  } else {
-    return false;
-  }
-}
 
 }  // namespace monro::detail::likelihood

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/quantiles.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 
 #include <Eigen/Core>
@@ -38,6 +39,11 @@ class agreement {
     const double limit = math::student_quantile(0.00005 / static_cast<double>(sums_.size()),
                                                 (replicas - 1) * (steps_ - 1));
     return (between.rowwise().maxCoeff() <= limit * limit * within + epsilon * sizes_).all();
+  }
+
+  void serialize(any_archive& archive) {
+    archive_resized(archive, sums_, squares_, sizes_);
+    archive(moves_, steps_);
   }
 
  private:

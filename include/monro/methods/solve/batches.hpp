@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/slope.hpp>
 #include <monro/methods/solve/survey.hpp>
 
@@ -19,6 +20,11 @@ struct estimate {
   ArrayXd spread;         ///< The root mean square distance of the iterates from θ.
   bool drifting = false;  ///< Whether the first half of the run is clearly unlike the second.
   bool settled = false;   ///< Whether the batches look independent and alike.
+
+  void serialize(any_archive& archive) {
+    archive_resized(archive, theta, scatter, error, spread);
+    archive(drifting, settled);
+  }
 };
 
 /// The means of θ and of f over equal batches of steps. They are kept apart, so that a Jacobian
@@ -90,6 +96,12 @@ class batches {
   /// The mean correlation of neighbouring batches of θ.
   [[nodiscard]] double correlation() const {
     return lag_correlations(mean_of(thetas_.leftCols(count_)).scatter).mean();
+  }
+
+  void serialize(any_archive& archive) {
+    archive_value(archive, origin_, thetas_, squares_, drifts_, limit_, count_);
+    require_sound(0 <= count_ && count_ <= limit_ && limit_ <= thetas_.cols(),
+                  "the number of batches");
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <monro/math/require.hpp>
 #include <monro/math/whitening.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/differences.hpp>
 #include <monro/methods/solve/matrices.hpp>
 #include <monro/methods/solve/options.hpp>
@@ -65,6 +66,12 @@ class dense_slope final : public slope {
     return times(model_.image, model_.coordinates) / source_.unit();
   }
   [[nodiscard]] MatrixXd unidentified() const override { return flat_; }
+
+  void serialize(any_archive& archive) override {
+    archive_resized(archive, model_.axes, model_.coordinates, model_.image, model_.reduced,
+                    model_.newton, model_.magnitude, flat_);
+    archive(model_.attracts, next_, pool_);
+  }
 
  private:
   struct model {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/matrices.hpp>
 #include <monro/methods/solve/slope.hpp>
 #include <monro/methods/solve/survey.hpp>
@@ -63,6 +64,11 @@ class diagonal_slope final : public slope {
   }
   [[nodiscard]] VectorXd follow(const VectorXd& h, const ArrayXd& damping) const override {
     return h.array() / (stiffness_ + damping);
+  }
+
+  void serialize(any_archive& archive) override {
+    archive_resized(archive, next_, powers_, last_factors_, ceilings_, widths_, stiffness_);
+    archive(rng_, slowest_);
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/coefficients.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/matrices.hpp>
 #include <monro/methods/solve/slope.hpp>
 
@@ -106,6 +107,11 @@ class pooled_jacobian {
   [[nodiscard]] MatrixXd mean() const { return sum_ / weight_; }
   [[nodiscard]] distortion error() const {
     return {std::sqrt(squares_.first_order) / weight_, std::sqrt(squares_.worst) / weight_};
+  }
+
+  void serialize(any_archive& archive) {
+    archive_resized(archive, sum_);
+    archive(weight_, squares_.first_order, squares_.worst);
   }
 
  private:

@@ -45,6 +45,11 @@ class side_by_side {
 
   [[nodiscard]] const std::vector<C>& chains() const { return chains_; }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    for (C& chain : chains_) archive(chain);
+  }
+
  private:
   std::vector<C> chains_;
 };

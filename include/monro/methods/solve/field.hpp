@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 
 #include <Eigen/Core>
@@ -44,6 +45,11 @@ class field {
     return warmed(*initial_->copy(), theta, warm_up, k);
   }
   [[nodiscard]] bool can_start_afresh() const { return initial_ != nullptr; }
+
+  void serialize(any_archive& archive) {
+    archive(moves_, unit_);
+    require_sound(moves_ <= max_moves_, "the count of moves");
+  }
 
  private:
   VectorXd warmed(any_chain& chain, const VectorXd& theta, std::uint64_t warm_up, std::uint64_t k) {

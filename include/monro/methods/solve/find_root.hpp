@@ -1,10 +1,12 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 #include <monro/methods/solve/options.hpp>
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 // The solver does not depend on the types of the chain or of θ. A program that defines
@@ -20,9 +22,20 @@ namespace monro::detail::solver {
 /// The user's hooks, as one stopping rule.
 using watcher = std::function<std::optional<status>(const step<VectorXd>&)>;
 
-/// `epsilon` is that of the type in which the chain receives θ.
-MONRO_SOLVE_LINKAGE solution<VectorXd> find_root(const VectorXd& start, any_chain& chain,
-                                                 double epsilon, const solve_options& options,
-                                                 const watcher& watch);
+/// The solver behind its one seam.
+class any_run {
+ public:
+  virtual ~any_run() = default;
+  [[nodiscard]] virtual bool started() const = 0;
+  /// Goes on to the end, or until the watcher gives a verdict.
+  virtual solution<VectorXd> go_on(const watcher& watch) = 0;
+  /// Everything but the chain.
+  virtual void serialize(any_archive& archive) = 0;
+};
+
+/// `epsilon` is that of the type in which the chain receives θ. The chain must outlive the run.
+MONRO_SOLVE_LINKAGE std::unique_ptr<any_run> find_root(const VectorXd& start, any_chain& chain,
+                                                       double epsilon,
+                                                       const solve_options& options);
 
 }  // namespace monro::detail::solver

@@ -2,6 +2,7 @@
 
 #include <monro/length/exponential_kappa.hpp>
 #include <monro/length/length_rule.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 
 #include <Eigen/Core>
@@ -60,6 +61,11 @@ class pace {
   [[nodiscard]] const ArrayXd& sizes() const { return sizes_; }
   [[nodiscard]] bool outside(const VectorXd& theta) const {
     return centre_.size() > 0 && distance(theta) > edge;
+  }
+
+  void serialize(any_archive& archive) {
+    archive(rule_, mixing_time_, least_time_, effort_, floor_);
+    archive_resized(archive, centre_, sizes_);
   }
 
  private:

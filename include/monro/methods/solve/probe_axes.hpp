@@ -2,6 +2,7 @@
 
 #include <monro/math/elementary.hpp>
 #include <monro/math/whitening.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/differences.hpp>
 #include <monro/methods/solve/matrices.hpp>
 #include <monro/methods/solve/slope.hpp>
@@ -62,6 +63,11 @@ class probe_axes {
     // A flat direction, once mixed into every axis, would drag the sound ones down with it.
     if (request.travelling && saturated.any() && axes.rows() == axes.cols()) reset(row_norms(axes));
     return false;
+  }
+
+  void serialize(any_archive& archive) {
+    archive_resized(archive, axes);
+    archive(ceiling_, target_, responsive_, narrowed_);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <monro/gain/staged_gain.hpp>
 #include <monro/math/quantiles.hpp>
 #include <monro/methods/solve/agreement.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/batches.hpp>
 #include <monro/methods/solve/options.hpp>
 #include <monro/methods/solve/search.hpp>
@@ -84,6 +85,12 @@ class refinement {
     const double chance = std::sqrt(6.0) / static_cast<double>(found_.scatter.cols());
     return (t + (skews.abs() - chance).max(0) * (2 * t * t + 1) / 3) * found_.error +
            shared_.source.epsilon() * found_.theta.array().abs();
+  }
+
+  void serialize(any_archive& archive) {
+    archive_value(archive, steps_before_, moves_before_, gain_, batches_, agreement_, anchor_,
+                  widths_, k_, batch_steps_, in_batch_, last_gain_, probe_length_, earned_,
+                  failures_, found_);
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/methods/solve/pace.hpp>
 #include <monro/methods/solve/slope.hpp>
@@ -113,6 +114,11 @@ class search {
   [[nodiscard]] const VectorXd& escape() const { return escape_; }
   /// Whether the last Jacobian that could be trusted was unstable.
   [[nodiscard]] bool repelled() const { return repelled_; }
+
+  void serialize(any_archive& archive) {
+    archive(region_, steps_, truncations_, calibrated_, arrived_, repelled_);
+    archive_resized(archive, escape_);
+  }
 
  private:
   static constexpr int most_truncations = 6;

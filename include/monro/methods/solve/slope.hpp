@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/field.hpp>
 
 #include <Eigen/Core>
@@ -33,6 +34,10 @@ struct grade {
   bool accurate = false;      ///< and for error bars,
   double relative_error = 0;  ///< which it makes uncertain by this share.
   double curvature = 0;       ///< Over a whole width, the quadratic term of h over the linear one.
+
+  void serialize(any_archive& archive) {
+    archive(sized, usable, accurate, relative_error, curvature);
+  }
 };
 
 /// A local linear model of the mean field h: its Jacobian J, or a diagonal in place of it.
@@ -66,6 +71,8 @@ class slope {
   /// Empty in the diagonal form.
   [[nodiscard]] virtual MatrixXd jacobian() const { return {}; }
   [[nodiscard]] virtual MatrixXd unidentified() const { return {}; }
+
+  virtual void serialize(any_archive& archive) = 0;
 };
 
 /// The odd and even parts of h at θ ± offset.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/coefficients.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/field.hpp>
 
 #include <Eigen/Core>
@@ -64,6 +65,11 @@ class survey {
   /// is about 0.3 when a window is one autocorrelation time long.
   [[nodiscard]] double correlation() const {
     return lag_correlations(noise_).maxCoeff() - largest_of(noise_.rows()) * error_share();
+  }
+
+  void serialize(any_archive& archive) {
+    archive(window_);
+    archive_resized(archive, mean_, noise_);
   }
 
  private:

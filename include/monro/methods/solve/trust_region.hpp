@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/coefficients.hpp>
+#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/slope.hpp>
 
 #include <Eigen/Core>
@@ -66,6 +67,11 @@ class trust_region {
     change_ /= 2;
     radii_ /= 2;
     return step_;
+  }
+
+  void serialize(any_archive& archive) {
+    archive_resized(archive, radii_, runs_, step_, before_, change_, units_);
+    archive(setbacks_);
   }
 
  private:

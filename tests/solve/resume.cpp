@@ -1,0 +1,107 @@
+#include <monro/methods/solve.hpp>
+#include <support/catch.hpp>
+#include <support/pieces.hpp>
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "chains.hpp"
+
+namespace {
+
+using namespace monro;
+using Eigen::VectorXd;
+
+template <class MakeChain>
+void check_resumed_root(status expected, const VectorXd& start, MakeChain chain,
+                        const solve_options& options) {
+  const auto whole = solve(start, chain(), options);
+  const auto [resumed, stops] =
+      test::step_by_step([&](int) { return root_solver(start, chain(), options); });
+  const auto bits = [](const solution<VectorXd>& fit) {
+    return test::bits_of(fit.theta, fit.monte_carlo_error, fit.lower, fit.upper, fit.covariance,
+                         fit.jacobian, fit.escape_direction, fit.unidentified);
+  };
+  CHECK(whole.status == expected);
+  CHECK(stops + 1 >= whole.steps);
+  CHECK(resumed.reason == whole.reason);
+  CHECK(resumed.steps == whole.steps);
+  CHECK(resumed.moves == whole.moves);
+  CHECK((bits(resumed) == bits(whole)));
+}
+
+// Saturates, in units that differ.
+suite::gaussian_chain bent_chain(std::uint64_t seed) {
+  const auto h = [](const VectorXd& theta) -> VectorXd {
+    VectorXd value = (1 - theta.array()).tanh();
+    value[0] += 30 * value[0] + value[1];
+    return value;
+  };
+  return {h, {}, generator(seed)};
+}
+
+// Two slow replicas, whose roots lie this far to either side of 1.
+struct leaning_pair {
+  double lean;
+  suite::autoregression first;
+  suite::autoregression second;
+
+  template <class Visit>
+  void average(const VectorXd& theta, std::uint64_t k, VectorXd& drift, Visit visit) {
+    VectorXd one(1), other(1);
+    first.average(theta[0] + lean, k, one[0]);
+    second.average(theta[0] - lean, k, other[0]);
+    visit(one), visit(other);
+    drift = (one + other) / 2;
+  }
+  void average(const VectorXd& theta, std::uint64_t k, VectorXd& drift) {
+    average(theta, k, drift, [](const VectorXd&) {});
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(first, second);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("solve resumes after any step with the same bits", "[solve]") {
+  const std::uint64_t seed = GENERATE(0, 1, 2);
+  CAPTURE(seed);
+  const VectorXd far = VectorXd::LinSpaced(3, -20, 9);
+  const auto bent = [seed] { return bent_chain(seed); };
+  check_resumed_root(status::converged, far, bent, {.tolerance = 0.02});
+  check_resumed_root(status::converged, far, bent, {.tolerance = 0.02, .dense_limit = 0});
+  check_resumed_root(status::converged, far, [&] { return suite::uncopyable(bent()); },
+                     {.tolerance = 0.02});
+  check_resumed_root(status::out_of_budget, far, bent, {.tolerance = 1e-4, .max_moves = 1'000'000});
+
+  const auto rootless = [seed] {
+    return suite::gaussian_chain{
+        [](const VectorXd& theta) -> VectorXd { return theta; }, {}, generator(seed)};
+  };
+  check_resumed_root(status::diverged, far, rootless, {.tolerance = 0.02});
+  for (const double lean : {0, 2}) {
+    const auto pair = [=] {
+      return leaning_pair{lean, {0.98, 0, generator(seed)}, {0.98, 0, generator(seed, 1)}};
+    };
+    check_resumed_root(lean > 0 ? status::not_mixing : status::converged, far.head(1), pair,
+                       {.tolerance = 0.05, .max_moves = 10'000'000});
+  }
+}
+
+TEST_CASE("a stopped solver goes on, and its save fits no other size", "[solve]") {
+  const solve_options options{.tolerance = 0.02};
+  const VectorXd start = VectorXd::Zero(2);
+  const auto whole = solve(start, bent_chain(0), options);
+  root_solver solver(start, bent_chain(0), options);
+  const auto part =
+      solver.run([&](const step<VectorXd>& taken) { return taken.n == whole.steps - 1; });
+  CHECK(part.status == status::stopped);
+  CHECK((part.theta.array() - 1).abs().maxCoeff() < 0.1);
+  root_solver larger(VectorXd::Zero(3), bent_chain(0), options);
+  CHECK_REFUSED("has 2 parameters, not 3", test::load(test::save(solver), larger));
+  CHECK(solver.run().theta == whole.theta);
+}
