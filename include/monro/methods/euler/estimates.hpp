@@ -72,6 +72,22 @@ inline euler_results summarise(const euler_sampler& sampler, const euler_job& jo
   return results;
 }
 
+inline euler_results marked_stopped(euler_results results) {
+  for (euler_result& result : results) result.status = status::stopped;
+  return results;
+}
+
+/// The results of a job that was stopped. They have no guarantee, which needs a number of paths
+/// that was fixed beforehand.
+inline euler_results partial_results(const euler_sampler& sampler, euler_job job,
+                                     const job_tally& tally, double delta) {
+  job.count = tally.count();
+  euler_results results(tally.payoffs.size(), {.steps = job.steps, .paths = paths_of(job)});
+  if (job.count >= 2 || tally.failure) results = summarise(sampler, job, tally, delta, delta);
+  for (euler_result& result : results) result.guaranteed.reset();
+  return marked_stopped(std::move(results));
+}
+
 inline void add_bias(euler_results& results, const euler_sampler& sampler,
                      const job_tally& coupled) {
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -97,6 +113,14 @@ auto shaped_like(euler_results results) {
   } else {
     return results.front();
   }
+}
+
+/// Goes on from the record, with the `estimate_with` that takes these options.
+template <Sde Model, class Payoffs, class Options, Executor E>
+auto run_euler(const Model& model, const Payoffs& payoffs, const Options& options,
+               const E& executor, euler_record& record) {
+  return shaped_like<Payoffs>(estimate_with(
+      make_sampler(model, payoffs, options.seed, executor, options.progress, record), options));
 }
 
 }  // namespace monro::detail

@@ -2,6 +2,7 @@
 
 #include <monro/chain/markov_chain.hpp>
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/methods/euler/block.hpp>
 #include <monro/methods/euler/estimates.hpp>
@@ -66,6 +67,7 @@ class payoff_kernel {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(values_, used_, made_);
+    require_sound(used_ <= values_.size(), "the count of used payoffs");
   }
 
  private:

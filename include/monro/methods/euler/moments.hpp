@@ -50,6 +50,11 @@ struct moments {
     return varies() && std::max(high - mean, mean - low) <= spread / std::sqrt(50.0);
   }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(count, mean, spread, low, high);
+  }
+
  private:
   // Sums are taken about the first value, so that the copies of it in the padding add nothing.
   static moments of_padded(const double* values, std::size_t count) {

@@ -3,6 +3,7 @@
 #include <monro/core/concepts.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/euler/estimates.hpp>
+#include <monro/methods/euler/progress.hpp>
 #include <monro/methods/euler/sampler.hpp>
 #include <monro/methods/euler/sde.hpp>
 #include <monro/parallel/thread_executor.hpp>
@@ -11,6 +12,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 namespace monro {
 
@@ -23,11 +25,13 @@ struct euler_options {
   /// Further pairs of paths, on N and 2N steps, that estimate the bias; 0 for no estimate. By
   /// default M/32, which adds a tenth to the time, but at least 256.
   std::optional<std::uint64_t> bias_pairs = std::nullopt;
+  /// If it stops the run, the result is `stopped` and rests on the paths made so far.
+  euler_callback progress = nullptr;
 };
 
 namespace detail {
 
-inline euler_results fixed_run(const euler_sampler& sampler, const euler_options& options) {
+inline euler_results estimate_with(const euler_sampler& sampler, const euler_options& options) {
   const std::uint64_t fewest = options.antithetic ? 3 : 2;
   require_steps(options.steps);
   require(options.paths >= fewest && options.paths <= most_paths, "paths must be from ", fewest,
@@ -38,15 +42,18 @@ inline euler_results fixed_run(const euler_sampler& sampler, const euler_options
 
   const euler_job job{options.steps, options.antithetic ? (options.paths + 1) / 2 : options.paths,
                       sampling_of(sampler, options.antithetic)};
-  auto results = summarise(sampler, job, sampler.run(job), options.delta, options.delta);
+  const job_tally tally = sampler.run(job);
+  if (tally.stopped) return partial_results(sampler, job, tally, options.delta);
+  auto results = summarise(sampler, job, tally, options.delta, options.delta);
   if (pairs == 0 || results[0].failure) return results;
   job_tally coupled = sampler.run({options.steps, pairs, pairing::coupled});
   if (coupled.failure) {
     coupled.failure->path += job.count;
-    return failed(job, coupled);
+    results = failed(job, coupled);
+  } else if (!coupled.stopped) {
+    add_bias(results, sampler, coupled);
   }
-  add_bias(results, sampler, coupled);
-  return results;
+  return coupled.stopped ? marked_stopped(std::move(results)) : results;
 }
 
 }  // namespace detail
@@ -59,8 +66,8 @@ inline euler_results fixed_run(const euler_sampler& sampler, const euler_options
 template <Sde Model, std::move_constructible Payoffs, Executor E = thread_executor>
 auto euler_monte_carlo(const Model& model, const Payoffs& payoffs, const euler_options& options,
                        const E& executor = E{}) {
-  return detail::shaped_like<Payoffs>(
-      detail::fixed_run(detail::make_sampler(model, payoffs, options.seed, executor), options));
+  detail::euler_record record;
+  return detail::run_euler(model, payoffs, options, executor, record);
 }
 
 }  // namespace monro

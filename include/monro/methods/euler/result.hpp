@@ -28,6 +28,11 @@ struct euler_failure {
   /// The component of the state, or if `in_payoff` the payoff, counted from 0.
   std::size_t component = 0;
   bool in_payoff = false;  ///< The state stayed finite and a payoff did not.
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(path, step, steps, component, in_payoff);
+  }
 };
 
 /// An estimate of E f(X_N) − E f(X_T), from pairs of paths on grids of N and 2N steps.

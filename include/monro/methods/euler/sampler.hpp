@@ -5,42 +5,22 @@
 #include <monro/methods/euler/block.hpp>
 #include <monro/methods/euler/moments.hpp>
 #include <monro/methods/euler/payoff.hpp>
+#include <monro/methods/euler/progress.hpp>
 #include <monro/methods/euler/result.hpp>
+#include <monro/methods/euler/tally.hpp>
 #include <monro/theory/bounds/euler_bound.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace monro::detail {
-
-/// Paths, or pairs of paths, to simulate.
-struct euler_job {
-  std::uint64_t steps;
-  std::uint64_t count;
-  pairing pairs;
-};
-
-struct payoff_tally {
-  moments first;   ///< Of the paths themselves.
-  moments second;  ///< Of their partners on the fine grid.
-  moments
-      combined;  ///< Of each antithetic pair's mean, each coupled pair's difference, or `first`.
-};
-
-struct job_tally {
-  std::vector<payoff_tally> payoffs;
-  std::optional<euler_failure> failure = std::nullopt;
-  /// In a coupled job: each component's mean of |X_0| + |X_N|, on the coarse and the fine grid.
-  std::vector<std::array<double, 2>> sizes = {};
-};
 
 /// What the estimators need to know of a payoff besides its values.
 struct payoff_facts {
@@ -78,8 +58,8 @@ double sum_of_sizes(double start, std::span<const Real> ends, double weight) {
   return sum;
 }
 
-inline job_tally merge_in_order(std::vector<job_tally>& parts) {
-  job_tally& total = parts[0];
+inline job_tally merge_in_order(const std::vector<job_tally>& parts) {
+  job_tally total = parts[0];
   for (std::size_t part = 1; part < parts.size() && !total.failure; ++part) {
     total.failure = parts[part].failure;
     for (std::size_t i = 0; i < parts[part].payoffs.size(); ++i) {
@@ -91,14 +71,25 @@ inline job_tally merge_in_order(std::vector<job_tally>& parts) {
       for (const std::size_t side : {0U, 1U}) total.sizes[i][side] += parts[part].sizes[i][side];
     }
   }
-  return std::move(total);
+  return total;
+}
+
+/// The sum of the parts. It replaces them unless the pass was stopped.
+inline job_tally close_pass(euler_pass& pass, std::uint64_t width) {
+  job_tally total = merge_in_order(pass.parts);
+  total.stopped =
+      total.count() < (total.failure ? total.failure->path / width * width : pass.job.count);
+  pass.finished = !total.stopped;
+  if (pass.finished) pass.parts = std::vector{total};
+  return total;
 }
 
 /// Splits the job's blocks into parts that depend on the job alone, so that neither the bits nor
-/// the memory depend on the threads. A part ends at its first failure.
+/// the memory depend on the threads. A part ends at its first failure, or when the monitor stops.
 template <Sde Model, class Payoffs, Executor E>
 job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& job,
-                  std::uint64_t seed, std::uint64_t& next_block, const E& executor) {
+                  std::uint64_t seed, std::uint64_t& next_block, const E& executor,
+                  euler_pass& pass, euler_monitor& monitor) {
   constexpr std::uint64_t most_parts = 256;
   constexpr double work_of_a_part = 2e4;  // in draws, to outweigh waking a thread
   const std::uint64_t width = block_paths(model);
@@ -106,15 +97,22 @@ job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& j
   const std::uint64_t first_block = std::exchange(next_block, next_block + blocks);
   const double work = static_cast<double>(job.count) * static_cast<double>(job.steps) *
                       static_cast<double>(model.dimension());
-  std::vector<job_tally> parts(static_cast<std::size_t>(
-      std::clamp(work / work_of_a_part, 1.0, static_cast<double>(std::min(blocks, most_parts)))));
+  const auto part_count = static_cast<std::size_t>(
+      std::clamp(work / work_of_a_part, 1.0, static_cast<double>(std::min(blocks, most_parts))));
+  job_tally empty{std::vector<payoff_tally>(payoff_count(payoffs))};
+  if (job.pairs == pairing::coupled) empty.sizes.resize(model.dimension());
+  pass.open(job, part_count, empty);
+  monitor.start_pass(job.steps, pass.count(), job.count);
+  if (pass.finished) return pass.parts[0];
+  std::vector<job_tally>& parts = pass.parts;
 
   executor(parts.size(), [&](std::size_t part) {
+    if (monitor.stopped() || parts[part].failure) return;
     block_simulator simulator(model, payoffs, job.steps, job.pairs);
-    job_tally tally{std::vector<payoff_tally>(payoff_count(payoffs))};
-    if (job.pairs == pairing::coupled) tally.sizes.resize(model.dimension());
+    job_tally tally = parts[part];
+    const std::uint64_t begin = part * blocks / parts.size() + (tally.count() + width - 1) / width;
     const std::uint64_t end = (part + 1) * blocks / parts.size();
-    for (std::uint64_t block = part * blocks / parts.size(); block < end; ++block) {
+    for (std::uint64_t block = begin; block < end && !monitor.stopped(); ++block) {
       tally.failure =
           simulator.run(seed, first_block + block, std::min(width, job.count - block * width));
       if (tally.failure) {
@@ -132,10 +130,11 @@ job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& j
                            1 / static_cast<double>(job.count));
         }
       }
+      monitor.add(std::min(width, job.count - block * width));
     }
     parts[part] = std::move(tally);
   });
-  return merge_in_order(parts);
+  return close_pass(pass, width);
 }
 
 template <Sde Model, class P>
@@ -158,15 +157,18 @@ payoff_facts facts_of(const Model& model, const P& payoff) {
   return facts;
 }
 
-/// The sampler refers to the model, the payoffs and the executor.
+/// The sampler refers to the model, the payoffs, the executor and the record.
 template <Sde Model, class Payoffs, Executor E>
 euler_sampler make_sampler(const Model& model, const Payoffs& payoffs, std::uint64_t seed,
-                           const E& executor) {
+                           const E& executor, const euler_callback& progress,
+                           euler_record& record) {
   std::vector<payoff_facts> facts(payoff_count(payoffs));
   for_each_payoff(payoffs,
                   [&](const auto& payoff, std::size_t i) { facts[i] = facts_of(model, payoff); });
-  auto run = [&, seed, next_block = std::uint64_t{0}](const euler_job& job) mutable {
-    return run_job(model, payoffs, job, seed, next_block, executor);
+  auto run = [&, seed, next_block = std::uint64_t{0}, passes = std::size_t{0},
+              monitor = std::make_shared<euler_monitor>(progress)](const euler_job& job) mutable {
+    if (passes == record.size()) record.emplace_back();
+    return run_job(model, payoffs, job, seed, next_block, executor, record[passes++], *monitor);
   };
   return {run, std::move(facts), is_symmetric(model.noise())};
 }

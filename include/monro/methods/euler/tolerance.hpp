@@ -4,6 +4,7 @@
 #include <monro/math/quantiles.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/euler/estimates.hpp>
+#include <monro/methods/euler/progress.hpp>
 #include <monro/methods/euler/sampler.hpp>
 #include <monro/methods/euler/sde.hpp>
 #include <monro/parallel/thread_executor.hpp>
@@ -27,6 +28,9 @@ struct tolerance_options {
   /// The coarsest grid tried. It must see whatever the coefficients do in time.
   std::uint64_t first_steps = 8;
   double max_path_steps = 1e10;  ///< The budget, summed over all the grids and runs.
+  /// If it stops the run, the result is `stopped` and is that of the last pass that was finished,
+  /// or of the one that was not if it has more paths.
+  euler_callback progress = nullptr;
 };
 
 namespace detail {
@@ -54,7 +58,7 @@ class tolerance_search {
     // The many paths of the last stage can meet a failure that the pairs before it did not.
     for (auto steps = options_.first_steps; choose_steps(steps); steps = 2 * job_.steps) {
       choose_paths();
-      if (!tally_.failure || job_.steps >= steps_to_believe_a_failure) break;
+      if (tally_.stopped || !tally_.failure || job_.steps >= steps_to_believe_a_failure) break;
     }
     return results_;
   }
@@ -73,8 +77,15 @@ class tolerance_search {
   bool simulate(const euler_job& job, double attempt) {
     if (cost(job) > left_ || job.steps > most_scheme_steps) return false;
     left_ -= cost(job);
-    job_ = job;
     tally_ = sampler_.run(job);
+    if (tally_.stopped) {
+      const bool better =
+          results_.empty() || results_[0].failure || tally_.failure || tally_.count() > job_.count;
+      results_ = better ? partial_results(sampler_, job, tally_, options_.delta)
+                        : marked_stopped(std::move(results_));
+      return false;
+    }
+    job_ = job;
     results_ = summarise(sampler_, job, tally_, options_.delta,
                          options_.delta / (attempt * (attempt + 1)));
     for (euler_result& result : results_) {
@@ -196,6 +207,10 @@ class tolerance_search {
   euler_results results_;
 };
 
+inline euler_results estimate_with(euler_sampler sampler, const tolerance_options& options) {
+  return tolerance_search(std::move(sampler), options).run();
+}
+
 }  // namespace detail
 
 /// Estimates E f(X_T) of the diffusion itself, choosing the steps and the paths. The arguments and
@@ -207,9 +222,8 @@ class tolerance_search {
 template <Sde Model, std::move_constructible Payoffs, Executor E = thread_executor>
 auto euler_to_tolerance(const Model& model, const Payoffs& payoffs,
                         const tolerance_options& options, const E& executor = E{}) {
-  detail::tolerance_search search(detail::make_sampler(model, payoffs, options.seed, executor),
-                                  options);
-  return detail::shaped_like<Payoffs>(search.run());
+  detail::euler_record record;
+  return detail::run_euler(model, payoffs, options, executor, record);
 }
 
 }  // namespace monro
