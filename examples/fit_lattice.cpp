@@ -6,6 +6,7 @@
 #include <support/fit_program.hpp>
 #include <support/grid_file.hpp>
 #include <support/table.hpp>
+#include <support/vector_of.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -17,10 +18,7 @@
 namespace {
 
 using namespace monro;
-
-Eigen::VectorXd vector_of(const std::vector<double>& values) {
-  return Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values));
-}
+using support::vector_of;
 
 template <class... Parts>
 std::string text(const Parts&... parts) {
@@ -123,11 +121,15 @@ class lattice_job {
             .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable};
   }
 
+  template <class Model>
+  likelihood_fit maximise(const Model& model, const Eigen::VectorXd& from) {
+    return program.timed(
+        [&] { return program.complete(likelihood_solver(model, options_from(from))); });
+  }
+
   support::fit_report fit_seen(const lattice_field<>& model) {
     sites_ = model.sites();
-    const auto options = options_from(field_start());
-    return report_on(model,
-                     program.timed([&] { return maximum_likelihood(model, options, program); }));
+    return report_on(model, maximise(model, field_start()));
   }
 
   support::fit_report fit_hidden(const noisy_lattice<>& model,
@@ -135,14 +137,14 @@ class lattice_job {
     sites_ = model.field().sites();
     bool noiseless = false;
     const likelihood_fit fit = program.timed([&] {
-      likelihood_fit seen = maximum_likelihood(model.field(), options_from(field_start()));
+      likelihood_fit seen = maximise(model.field(), field_start());
       noiseless = ridge == 0 &&
                   (seen.status == status::no_finite_estimate ||
                    (seen.status == status::converged && model.slope_at_no_noise(seen.theta) <= 0));
       if (noiseless) return seen;
       Eigen::VectorXd from = model.initial_estimate();
       if (seen.status == status::converged) from.head(seen.theta.size()) = seen.theta;
-      return maximum_likelihood(model, options_from(from), program);
+      return maximise(model, from);
     });
     names_.emplace_back("fidelity");
     auto report = noiseless ? without_noise(report_on(model.field(), fit)) : report_on(model, fit);
@@ -190,13 +192,14 @@ class lattice_job {
   }
 
   template <class Model>
-  support::fit_report report_on(const Model& model, const likelihood_fit& fit) const {
+  support::fit_report report_on(const Model& model, const likelihood_fit& fit) {
     auto report = support::report_of(fit);
     if (with_log_likelihood && fit.status == status::converged) {
-      const auto found = log_likelihood(model, fit.theta,
-                                        {.seed = program.seed,
-                                         .threads = program.threads,
-                                         .max_sweeps = options_from({}).max_sweeps});
+      const auto found = program.complete_aside(
+          log_likelihood_solver(model, fit.theta, model.reference(fit.theta),
+                                {.seed = program.seed,
+                                 .threads = program.threads,
+                                 .max_sweeps = options_from({}).max_sweeps}));
       report.extra = {{"log_likelihood", found.value},
                       {"log_likelihood_error", found.monte_carlo_error},
                       {"log_likelihood_status", std::string(to_string(found.status))}};

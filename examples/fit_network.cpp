@@ -70,6 +70,19 @@ std::uint64_t work_per_sweep(const network::observed& data, const std::vector<te
   return data.nodes + data.edges.size() + paths;
 }
 
+// A fit and the watch over it, which are saved together.
+struct watched_fit {
+  network::degeneracy_watch watch;
+  monro::likelihood_solver<network::model> solver;
+
+  monro::likelihood_fit run(support::fit_program& program) { return solver.run(watch, program); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(watch, solver);
+  }
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -90,18 +103,17 @@ int main(int argc, char** argv) {
 
     auto report = program.timed([&] {
       const network::model model(data.nodes, data.edges, terms);
-      network::degeneracy_watch watch(model);
-      const auto found =
-          monro::maximum_likelihood(model,
-                                    {.tolerance = program.tolerance,
-                                     .seed = program.seed,
-                                     .threads = program.threads,
-                                     .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable},
-                                    watch, program);
+      watched_fit job{network::degeneracy_watch(model),
+                      monro::likelihood_solver(
+                          model, {.tolerance = program.tolerance,
+                                  .seed = program.seed,
+                                  .threads = program.threads,
+                                  .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable})};
+      const auto found = program.complete(job);
       auto outcome = support::report_of(found);
       outcome.notes = data.notes;
       outcome.extra = {{"observed", support::values_of(model.statistics(model.data()))}};
-      if (const auto evidence = watch.verdict(found.status, found.theta)) {
+      if (const auto evidence = job.watch.verdict(found.status, found.theta)) {
         outcome.status = monro::status::not_mixing;
         outcome.standard_error = outcome.monte_carlo_error = {};
         outcome.extra.emplace_back("degenerate", *evidence);
@@ -123,8 +135,10 @@ int main(int argc, char** argv) {
       argc, argv,
       "Fits an exponential random graph model to an undirected network by maximum likelihood.",
       "A CSV of edges, with the columns from and to",
-      {{"--nodes", &node_file,
-        "A CSV of all nodes, with a column id and those that the terms name"},
+      {{.name = "--nodes",
+        .variable = &node_file,
+        .help = "A CSV of all nodes, with a column id and those that the terms name",
+        .is_input = true},
        {"--terms", &names,
         "Any of edges,triangle,kstar2,nodematch:COLUMN,nodecov:COLUMN,gwesp:DECAY"},
        {"--max-sweeps", &max_sweeps,

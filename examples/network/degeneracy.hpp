@@ -60,6 +60,11 @@ class degeneracy_watch {
     return "at these values the complete graph outweighs all graphs like the data";
   }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(runaways_, bad_steps_, tainted_);
+  }
+
  private:
   static constexpr int patience = 10;
 

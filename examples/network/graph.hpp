@@ -1,5 +1,7 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -93,6 +95,16 @@ class graph {
     count(partners_[id] = partners);
   }
 
+  /// Saves the edges in their order, here and in each row, as that decides the rounding of sums.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    monro::detail::archive_same(archive, nodes(), "nodes");
+    std::vector<edge> edges = edges_;
+    std::vector<std::uint32_t> unused = unused_;
+    archive(edges, unused);
+    *this = rebuilt(edges, std::move(unused));
+  }
+
  private:
   static constexpr std::uint32_t group = 4;
 
@@ -108,7 +120,48 @@ class graph {
   struct edge {
     std::array<node, 2> ends{};             // equal when it is unused
     std::array<std::uint32_t, 2> places{};  // in the row of each end
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(ends[0], ends[1], places[0], places[1]);
+    }
   };
+
+  // Everything else follows from these two, so it cannot be loaded wrong.
+  [[nodiscard]] graph rebuilt(const std::vector<edge>& edges,
+                              std::vector<std::uint32_t> unused) const {
+    using monro::detail::require_sound;
+    require_sound(!edges.empty(), "the number of edges");
+    graph x(nodes(), {}, count_partners_);
+    x.edges_.resize(edges.size());
+    x.partners_.resize(edges.size());
+    std::vector<std::uint32_t> gaps;
+    for (std::uint32_t id = 1; id < edges.size(); ++id) {
+      const auto [i, j] = edges[id].ends;
+      (i == j ? gaps : x.unused_).push_back(id);
+      if (i == j) continue;
+      require_sound(i < nodes() && j < nodes(), "a node");
+      x.focus(i);
+      require_sound(!x.tied(j), "the number of edges between two nodes");
+      x.toggle(j);
+    }
+    x.unused_ = unused;
+    std::ranges::sort(unused);
+    require_sound(unused == gaps, "an unused edge");
+
+    std::ranges::fill(x.links_, link{nodes()});
+    for (std::uint32_t id = 1; id < edges.size(); ++id) {
+      const auto [ends, places] = edges[id];
+      for (int side = 0; side < 2 && ends[0] != ends[1]; ++side) {
+        const row& own = x.rows_[ends[side]];
+        require_sound(places[side] < own.degree && x.links_[own.first + places[side]].edge == 0,
+                      "the place of an edge");
+        x.links_[own.first + places[side]] = {ends[1 - side], id};
+        x.edges_[id].places = places;
+      }
+    }
+    return x;
+  }
 
   template <class Visit>
   void for_each_link(node i, Visit visit) const {

@@ -28,6 +28,11 @@ class model {
     graph x;
     sweeper::workspace work{x.nodes()};
     std::uint64_t ran_away_at = 0;  ///< Counts calls of `prepare`.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(x, ran_away_at);
+    }
   };
 
   /// Needs 2 nodes or more, and at most 64 terms.
@@ -92,6 +97,13 @@ class model {
       for (node i = 1; i < n; ++i) edges.emplace_back(order[i - 1], order[i]);
     }
     return state_of(n, edges);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    std::uint64_t count = runaways();
+    archive(version_, count);
+    *runaways_ = count;
   }
 
  private:

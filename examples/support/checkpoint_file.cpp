@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -28,6 +29,8 @@ using monro::detail::message;
 constexpr std::string_view magic = "monro-cp";
 constexpr std::uint32_t format_version = 1;
 constexpr std::size_t header_size = 24;
+static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8,
+              "a checkpoint holds numbers as they lie in memory");
 
 std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0) {
   return static_cast<std::uint32_t>(
@@ -76,19 +79,6 @@ std::string text_of(const T& value) {
   }
 }
 
-// Random numbers are dealt to the vector lanes, and each of the others can change the rounding.
-std::string build() {
-  std::string text =
-      message(xsimd::default_arch::name(), " with ", 8 * sizeof(monro::simd::batch<double>),
-              "-bit vectors, compiler ", __VERSION__, ", Eigen ", EIGEN_WORLD_VERSION, ".",
-              EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION, ", xsimd ", XSIMD_VERSION_MAJOR, ".",
-              XSIMD_VERSION_MINOR);
-#ifdef __OPTIMIZE__
-  text += ", optimised";
-#endif
-  return text;
-}
-
 // Returns the checksum that the rest of the file should have.
 std::uint32_t check_header(const std::string& file, std::string_view start, std::uint64_t size) {
   if (size == 0) throw bad_input(file, 0, "is empty, so it is not a checkpoint");
@@ -114,19 +104,31 @@ std::uint32_t check_header(const std::string& file, std::string_view start, std:
   return sum;
 }
 
+std::string value_in(const fingerprint& all, const std::string& name,
+                     const std::string& otherwise) {
+  const auto found = std::ranges::find(all, name, &fingerprint::value_type::first);
+  return found == all.end() ? otherwise : found->second;
+}
+
 void check_fingerprint(const std::string& file, const fingerprint& found,
-                       const fingerprint& expected) {
-  if (found == expected) return;
-  const auto [was, is] = std::ranges::mismatch(found, expected);
-  std::string cause = "its options are those of another version of the program";
-  if (was != found.end() && is != expected.end() && was->first == is->first) {
-    const auto quoted = [](std::string value) {
-      std::erase_if(value, [](unsigned char c) { return c < ' '; });
-      return value.empty() ? "not given" : "'" + value.substr(0, 200) + "'";
-    };
-    cause = message(is->first, " was ", quoted(was->second), " and is now ", quoted(is->second));
+                       const fingerprint& expected, const fingerprint& defaults) {
+  const auto printable = [](std::string text) {
+    std::erase_if(text, [](unsigned char c) { return c < ' '; });
+    return text.substr(0, 200);
+  };
+  const auto quoted = [&](const std::string& value) {
+    return value.empty() ? "not given" : "'" + printable(value) + "'";
+  };
+  const auto compare = [&](const std::string& name, const std::string& was, const std::string& is) {
+    if (was == is) return;
+    throw bad_input(file, 0,
+                    message("belongs to another run: ", printable(name), " was ", quoted(was),
+                            " and is now ", quoted(is), ". Remove it to start afresh"));
+  };
+  for (const auto& [name, is] : expected) {
+    compare(name, value_in(found, name, value_in(defaults, name, "")), is);
   }
-  throw bad_input(file, 0, "belongs to another run: " + cause + ". Remove it to start afresh");
+  for (const auto& [name, was] : found) compare(name, was, value_in(expected, name, ""));
 }
 
 // Returns errno, or 0 once the bytes are on the disk.
@@ -141,24 +143,43 @@ int write_durably(const std::string& file, std::string_view bytes) {
 
 }  // namespace
 
+// Random numbers are dealt to the vector lanes, and each of the others can change the rounding.
+std::string this_build() {
+  std::string text =
+      message(xsimd::default_arch::name(), " with ", 8 * sizeof(monro::simd::batch<double>),
+              "-bit vectors, compiler ", __VERSION__, ", Eigen ", EIGEN_WORLD_VERSION, ".",
+              EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION, ", xsimd ", XSIMD_VERSION_MAJOR, ".",
+              XSIMD_VERSION_MINOR);
+#ifdef __OPTIMIZE__
+  text += ", optimised";
+#endif
+  return text;
+}
+
 fingerprint fingerprint_of(const std::string& program, const std::vector<argument>& arguments) {
-  fingerprint all{{"the program", program}, {"the build", build()}};
+  fingerprint all{{"the program", program}};
+  bool simulated = true;
   for (const argument& each : arguments) {
     if (each.is_output || !each.affects_result) continue;
     const std::string value =
         std::visit([](auto* given) { return text_of(*given); }, each.variable);
-    all.emplace_back(each.name, each.is_input && !value.empty() ? digest_of(value) : value);
+    const bool is_read = each.is_input && !value.empty();
+    all.emplace_back(each.name, is_read ? digest_of(value) : value);
+    simulated = simulated && !is_read;
   }
+  if (simulated) all.emplace_back("the build, which simulates the data,", this_build());
   return all;
 }
 
-checkpoint open_checkpoint(const std::string& file, const fingerprint& expected) {
-  if (!fs::exists(file)) return {expected};
+checkpoint open_checkpoint(const std::string& file, const fingerprint& expected,
+                           const fingerprint& defaults) {
+  if (!fs::exists(file)) return {expected, this_build()};
   std::ifstream in = open_regular(file);
   const std::uint64_t size = fs::file_size(file);
   check_header(file, read_up_to(in, header_size), size);
   checkpoint found = parse_checkpoint(file, read_up_to(in.seekg(0), size));
-  check_fingerprint(file, found.made_by, expected);
+  check_fingerprint(file, found.made_by, expected, defaults);
+  found.made_by = expected;
   return found;
 }
 
@@ -169,7 +190,7 @@ checkpoint parse_checkpoint(const std::string& file, std::string_view bytes) {
   checkpoint found;
   try {
     byte_reader archive(bytes);
-    archive(found.made_by, found.stages);
+    archive(found.made_by, found.build, found.stages);
     archive.expect_end();
   } catch (const std::invalid_argument& error) {
     throw bad_input(file, 0, message("is corrupt: ", error.what()));
@@ -177,13 +198,16 @@ checkpoint parse_checkpoint(const std::string& file, std::string_view bytes) {
   return found;
 }
 
-void write_checkpoint(const std::string& file, const checkpoint& saved) {
-  std::string bytes(header_size, '\0');
-  byte_writer{bytes}(saved.made_by, saved.stages);
-  const std::string_view body = std::string_view(bytes).substr(header_size);
+std::string header_for(std::string_view body) {
   std::string header(magic);
   byte_writer{header}(format_version, checksum(body), std::uint64_t{body.size()});
-  header.copy(bytes.data(), header_size);
+  return header;
+}
+
+void write_checkpoint(const std::string& file, const checkpoint& saved) {
+  std::string bytes(header_size, '\0');
+  byte_writer{bytes}(saved.made_by, saved.build, saved.stages);
+  header_for(std::string_view(bytes).substr(header_size)).copy(bytes.data(), header_size);
 
   const std::string temporary = file + ".partial";
   unlink(temporary.c_str());

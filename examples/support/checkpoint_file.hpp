@@ -11,23 +11,33 @@
 /// that names the file and the cause.
 namespace support {
 
-/// Everything that the bits of a result depend on, as names and values.
+/// What a saved state belongs to, as names and values.
 using fingerprint = std::vector<std::pair<std::string, std::string>>;
 
 struct checkpoint {
   fingerprint made_by;
+  std::string build = {};
   /// The last saved state of each solver of the program, or nothing if it was never saved.
   std::vector<std::string> stages = {};
 };
 
-/// The program, its build, the bytes of its inputs and the arguments that affect its result.
+/// What decides the bits that a program computes. Any build can load the state that another saved.
+std::string this_build();
+
+/// The program, the bytes of its inputs and the arguments that affect its result. Simulated data
+/// depends on the build, which is then a part of it too.
 fingerprint fingerprint_of(const std::string& program, const std::vector<argument>& arguments);
 
 /// The checkpoint in a file, which must have this fingerprint; or an empty one if there is no file.
-checkpoint open_checkpoint(const std::string& file, const fingerprint& expected);
+/// An option that is newer than the file counts there as having its default.
+checkpoint open_checkpoint(const std::string& file, const fingerprint& expected,
+                           const fingerprint& defaults);
 
 /// The checkpoint in these bytes of a file.
 checkpoint parse_checkpoint(const std::string& file, std::string_view bytes);
+
+/// The bytes that go before this body in a file.
+std::string header_for(std::string_view body);
 
 /// Replaces the file. Whenever that fails, or the machine does, the file is the old one or the new.
 void write_checkpoint(const std::string& file, const checkpoint& saved);

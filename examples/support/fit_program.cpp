@@ -84,13 +84,17 @@ int fit_program::run(int argc, char** argv, const std::string& description,
        {"--checkpoint", &checkpoint_file_,
         "Save the fit to this file now and then and when interrupted, and resume from it", true},
        incidental({"--checkpoint-every", &checkpoint_every_, "The seconds between two saves"})});
+  name_ = std::filesystem::path(argv[0]).filename();
+  const fingerprint defaults = fingerprint_of(name_, own_arguments);
   return run_program(argc, argv, description, own_arguments, [&] {
-    name_ = std::filesystem::path(argv[0]).filename();
     on_terminal_ = isatty(STDERR_FILENO) == 1;
     tracing_ = !trace_file_.empty() || !plot_file_.empty();
     monro::detail::require_non_negative("--checkpoint-every", checkpoint_every_);
     if (!checkpoint_file_.empty()) {
-      saved_ = open_checkpoint(checkpoint_file_, fingerprint_of(name_, own_arguments));
+      saved_ = open_checkpoint(checkpoint_file_, fingerprint_of(name_, own_arguments), defaults);
+      if (std::exchange(saved_.build, this_build()) != this_build()) {
+        tell("another build saved the checkpoint, so the bits may differ from an unbroken run's");
+      }
     }
     last_save_ = shown_ = clock::now();
     const fit_report report = fit();
@@ -110,8 +114,8 @@ void fit_program::drive(const erased_solver& solver) {
     solver.run();
     return;
   }
-  load(solver);
   const interruption signals;
+  load(solver);
   saving_ = true;
   while (solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false)) {
     // A signal that comes during the save is answered after the next step.
@@ -134,16 +138,20 @@ bool fit_program::save_is_due() const {
 void fit_program::load(const erased_solver& solver) {
   if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return;
   bool traced = false;
+  monro::trace path = empty_trace();
   try {
     byte_reader archive(saved_.stages[stage_]);
-    archive(seconds_, traced, path_);
+    archive(seconds_, traced, path);
     solver.load(archive);
     archive.expect_end();
   } catch (const std::exception& error) {
     throw bad_input(checkpoint_file_, 0, message("does not fit this run: ", error.what()));
   }
   started_ = clock::now();
-  if (tracing_ && !traced && !aside_) tell("the checkpoint has no trace, so it starts from here");
+  if (!std::exchange(resumed_, true)) tell("resuming from " + checkpoint_file_);
+  if (aside_) return;
+  path_ = std::move(path);
+  if (tracing_ && !traced) tell("the checkpoint has no trace, so it starts from here");
   tracing_ = tracing_ || traced;
 }
 

@@ -142,6 +142,7 @@ class fit_program {
   double checkpoint_every_ = 60;
   checkpoint saved_;
   std::size_t stage_ = 0;  // the solvers completed so far
+  bool resumed_ = false;
   bool saving_ = false;
   bool asked_to_stop_ = false;
   clock::time_point last_save_;

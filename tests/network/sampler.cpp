@@ -3,6 +3,7 @@
 #include <network/model.hpp>
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
+#include <support/vector_of.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -11,6 +12,7 @@
 namespace {
 
 using network::term;
+using support::vector_of;
 using test::exact_network;
 
 std::vector<term> six_node_terms(const std::vector<int>& chosen) {
@@ -24,10 +26,6 @@ std::vector<term> six_node_terms(const std::vector<int>& chosen) {
   std::vector<term> terms(chosen.size());
   for (std::size_t t = 0; t < terms.size(); ++t) terms[t] = all[chosen[t]];
   return terms;
-}
-
-Eigen::VectorXd as_vector(const std::vector<double>& values) {
-  return Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values));
 }
 
 // The means of the statistics over 100 batches of sweeps, after one more to settle.
@@ -77,8 +75,8 @@ TEST_CASE("sweeps on six nodes have the law that enumeration gives", "[network]"
        {{0, 5}, {-5, 2}},
        {{3, 4, 3, 4, 3, 0}, {0.2, 0.3, 0.4, 0.5, 1, -2}}}));
   CAPTURE(chosen, theta);
-  const auto means = swept_means({6, {{0, 1}}, six_node_terms(chosen)}, as_vector(theta), 1000);
-  const Eigen::VectorXd exact = test::six_nodes().moments(chosen, as_vector(theta)).first;
+  const auto means = swept_means({6, {{0, 1}}, six_node_terms(chosen)}, vector_of(theta), 1000);
+  const Eigen::VectorXd exact = test::six_nodes().moments(chosen, vector_of(theta)).first;
   for (int t = 0; t < exact.size(); ++t) CHECK_MEAN(means[t], exact[t]);
 }
 
@@ -90,7 +88,7 @@ TEST_CASE("independent ties among 5,000 nodes have their closed-form means", "[n
     terms[1].values.push_back(i % 10 % 3);
     terms[2].values.push_back(2000 + i % 10);
   }
-  const Eigen::VectorXd theta = as_vector({-14 - 4000 * 0.25, 2, 0.25, 0});
+  const Eigen::VectorXd theta = vector_of({-14 - 4000 * 0.25, 2, 0.25, 0});
   Eigen::Vector3d exact = Eigen::Vector3d::Zero();
   for (int a = 0; a < 10; ++a) {
     for (int b = 0; b < 10; ++b) {
@@ -110,12 +108,12 @@ TEST_CASE("a chain that runs away stops, and starts again at the next theta", "[
   network::degeneracy_watch watch(model);
   auto x = model.data();
   monro::generator rng(2);
-  Eigen::VectorXd theta = as_vector({0}), sum = theta;
+  Eigen::VectorXd theta = vector_of({0}), sum = theta;
   const auto step = [&](double at, double gain) {
-    model.prepare(as_vector({at}));
+    model.prepare(vector_of({at}));
     for (int i = 0; i < 3; ++i) model.sweep(x, rng, sum);
     watch.observe({1, theta, theta, gain, 3, 3});
-    return watch.verdict(monro::status::converged, as_vector({-12})).has_value();
+    return watch.verdict(monro::status::converged, vector_of({-12})).has_value();
   };
   CHECK(step(0, 0.5));
   CHECK(x.x.size() == model.most_edges() + 1);

@@ -56,11 +56,15 @@ class workspace {
     std::ofstream(path(name), std::ios::binary) << text;
   }
 
+  /// What makes a shell become "program arguments...", with its output in .out and .err.
+  [[nodiscard]] std::string shell_line(const std::string& command) const {
+    return "cd '" + folder_.string() + "' && exec '" MONRO_EXAMPLES_DIR "'/" + command +
+           " >.out 2>.err";
+  }
+
   /// Runs "program arguments..." through the shell.
   [[nodiscard]] outcome run(const std::string& command) const {
-    const std::string line =
-        "cd '" + folder_.string() + "' && '" MONRO_EXAMPLES_DIR "'/" + command + " >.out 2>.err";
-    const int status = std::system(line.c_str());
+    const int status = std::system(shell_line(command).c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
   }
 
