@@ -8,7 +8,7 @@ target_link_libraries(monro_test_main PUBLIC Catch2::Catch2)
 target_compile_options(monro_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
 add_executable(monro_tests)
-monro_add_folders(monro_tests support standalone)
+monro_add_folders(monro_tests support standalone fuzz)
 target_link_libraries(monro_tests PRIVATE monro_example_support monro_test_main)
 target_compile_definitions(monro_tests PRIVATE
   MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -35,7 +35,7 @@ list(REMOVE_DUPLICATES folders)
 if(MONRO_FOLDERS)
   set(folders ${MONRO_FOLDERS})
 endif()
-list(REMOVE_ITEM folders support standalone)
+list(REMOVE_ITEM folders support standalone fuzz)
 set(MONRO_TEST_FILTER "" CACHE STRING "Narrows the tests that ctest runs, e.g. ~[long]")
 set(untagged "")
 foreach(folder IN LISTS folders)
