@@ -27,6 +27,10 @@ using Eigen::Array3d, Eigen::Matrix3d, Eigen::Vector3d;
 using support::subject;
 using vector7 = Eigen::Matrix<double, 7, 1>;
 
+vector7 stacked(const Array3d& first, const Array3d& second, double last) {
+  return {first[0], first[1], first[2], second[0], second[1], second[2], last};
+}
+
 struct curve {
   double ka, volume, k;
 
@@ -52,9 +56,7 @@ struct population {
   Array3d variance;
   double noise;  // a²
 
-  [[nodiscard]] vector7 reported() const {
-    return (vector7() << mean.exp(), variance, std::sqrt(noise)).finished();
-  }
+  [[nodiscard]] vector7 reported() const { return stacked(mean.exp(), variance, std::sqrt(noise)); }
   // −2 log of the joint density of a subject and its φ, less a constant.
   [[nodiscard]] double deviance(const Vector3d& phi, double residuals) const {
     return residuals / noise + ((phi.array() - mean).square() / variance).sum();
@@ -95,7 +97,7 @@ class saem {
     for (const local_fit& fit : fits_) curvature += fit.curvature.diagonal().array();
     const Array3d resolved = (law_.noise * static_cast<double>(fits_.size()) / curvature).min(1);
     centre_ = law_.mean;
-    return (vector7() << Array3d::Zero(), law_.variance.max(resolved), law_.noise).finished();
+    return stacked(Array3d::Zero(), law_.variance.max(resolved), law_.noise);
   }
 
   // One Gauss-Newton step toward the mode of each subject, where the curve is then linearised.
@@ -141,7 +143,7 @@ class saem {
       const draw proposal{phi, squared_residuals(subjects_[i], phi)};
       if (std::log(rng.uniform()) < log_weight(proposal) - log_weight(x[i])) x[i] = proposal;
       const Array3d offset = x[i].phi.array() - centre_;
-      tally += (vector7() << offset, offset.square(), x[i].residuals).finished();
+      tally += stacked(offset, offset.square(), x[i].residuals);
     }
   }
 
@@ -173,11 +175,9 @@ class saem {
         const Array3d pull = (x[i].phi.array() - law_.mean) / law_.variance;
         const Array3d half_squares = pull.square() * law_.variance / 2;
         const double misfit = x[i].residuals / law_.noise;
-        vector7 score;
-        score << pull, half_squares - 0.5,
-            misfit - static_cast<double>(subjects_[i].samples.size());
-        information.diagonal() +=
-            (vector7() << law_.variance.inverse(), half_squares, 2 * misfit).finished();
+        const vector7 score = stacked(pull, half_squares - 0.5,
+                                      misfit - static_cast<double>(subjects_[i].samples.size()));
+        information.diagonal() += stacked(law_.variance.inverse(), half_squares, 2 * misfit);
         information.diagonal<3>().head<3>() += pull.matrix();
         information.diagonal<-3>().head<3>() += pull.matrix();
         information.noalias() -= score * score.transpose();
@@ -297,7 +297,7 @@ support::fit_report fit(support::fit_program& program, std::span<const subject> 
   const vector7 start = kernel.recentre();
   kernel.prepare(start);
   const auto logarithm_units = [](const vector7& s) {
-    return (vector7() << 1, 1, 1, s.segment<3>(3), 2 * s[6]).finished();
+    return stacked(Array3d::Ones(), s.segment<3>(3), 2 * s[6]);
   };
   const vector7 rough = kernel.standard_errors(chain.state(0), generator(program.seed, 2), 300);
   const vector7 scales =
