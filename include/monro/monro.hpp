@@ -10,6 +10,7 @@
 #include <monro/methods/solve.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
+#include <monro/models/rbm.hpp>
 #include <monro/noise/correlated_normal.hpp>
 #include <monro/theory.hpp>
 #include <monro/theory/bounds/finite_chain.hpp>

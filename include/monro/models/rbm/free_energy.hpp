@@ -1,0 +1,85 @@
+#pragma once
+
+#include <monro/core/concepts.hpp>
+#include <monro/math/dense.hpp>
+#include <monro/math/require.hpp>
+#include <monro/models/rbm/data.hpp>
+#include <monro/models/rbm/layers.hpp>
+#include <monro/models/rbm/machine.hpp>
+#include <monro/parallel/thread_executor.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <vector>
+
+namespace monro {
+namespace detail::restricted {
+
+using block_values = Eigen::Array<double, block_rows, 1>;
+
+/// log(Z p(v)) = b·v + Σ_j log(1 + e^(c_j + v·W_j)) for each row of a block.
+inline block_values log_weights(const layers& model, const bit_matrix& visible) {
+  block_values logs = block_values::Zero();
+  block_panel fields;
+  for (std::size_t p = 0; p < model.hidden.panels(); ++p) {
+    model.hidden.fields(visible, p, fields);
+    for (std::size_t r = 0; r < block_rows; ++r) {
+      const strip softplus = strip::of([&](std::size_t i) {
+        const floats x = fields[r].part[i];
+        return xsimd::max(x, floats(0.F)) + xsimd::log(1.F + exp_of_minus(xsimd::abs(x)));
+      });
+      logs.data()[r] += softplus.sum();
+    }
+  }
+  for (std::size_t i = 0; i < model.visible.units; i += strip::units) {
+    std::array<float, strip::units> bias{};
+    model.visible.bias[i / strip::units].store(bias.data(), model.visible.units - i);
+    for (std::size_t g = 0; g < 4; ++g) {
+      std::array<double, 16> sums{};
+      for (unsigned s = 1; s < 16; ++s)
+        sums[s] = sums[s & (s - 1)] + bias[4 * g + std::countr_zero(s)];
+      for (std::size_t r = 0; r < block_rows; ++r) {
+        logs.data()[r] +=
+            sums[visible.at(r / 4, i / 4 + g) >> (8 * (r % 4) + bit_matrix::first_bit) & 15];
+      }
+    }
+  }
+  return logs;
+}
+
+/// The mean of log(Z p(v)) over the rows of the data.
+template <Executor E>
+double mean_log_weight(const layers& model, const rbm_data& data, const E& executor) {
+  std::vector<double> sums(blocks_for(data.rows()));
+  executor(sums.size(), [&](std::size_t block) {
+    bit_matrix rows(block_rows, data.columns());
+    std::size_t next = block * block_rows;
+    const auto count = static_cast<Eigen::Index>(std::min(block_rows, data.rows() - next));
+    data.gather(rows, [&] { return next++ % data.rows(); });
+    sums[block] = log_weights(model, rows).head(count).sum();
+  });
+  double total = 0;
+  for (const double sum : sums) total += sum;
+  return total / static_cast<double>(data.rows());
+}
+
+inline void require_matching(const rbm& machine, const rbm_data& data) {
+  machine.validate();
+  require(data.columns() == static_cast<std::size_t>(machine.visible), "the data has ",
+          data.columns(), " columns, but the machine has ", machine.visible, " visible units");
+}
+
+}  // namespace detail::restricted
+
+/// The mean of log p(v) over the rows, given the machine's log Z.
+template <Executor E = thread_executor>
+double mean_log_likelihood(const rbm& machine, const rbm_data& data, double log_partition,
+                           const E& executor = E{}) {
+  using namespace detail::restricted;
+  require_matching(machine, data);
+  return mean_log_weight(layers(machine), data, executor) - log_partition;
+}
+
+}  // namespace monro
