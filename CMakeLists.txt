@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(monro VERSION 0.1.0 DESCRIPTION "Stochastic approximation with Markov noise" LANGUAGES CXX)
+include(.cmake/version.cmake)
+project(monro VERSION ${monro_version}
+  DESCRIPTION "Stochastic approximation with Markov noise" LANGUAGES CXX)
 
 option(MONRO_OPENMP "Run ensembles and large lattices on OpenMP threads, if available" ON)
+option(MONRO_MPI "Build the MPI example and tests, if MPI is available" ON)
 option(MONRO_NATIVE "Build this project's own programs with -march=native" ON)
 option(MONRO_WERROR "Treat warnings in this project's own programs as errors" OFF)
 option(MONRO_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

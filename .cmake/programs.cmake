@@ -13,6 +13,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     $<$<BOOL:${MONRO_WERROR}>:-Werror>
     # False alarms of g++ 12 inside its own AVX-512 header and std::string.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-init-self>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
 check_cxx_compiler_flag(-march=native MONRO_HAS_MARCH_NATIVE)
@@ -22,6 +23,12 @@ endif()
 
 monro_header_library(nlohmann_json nlohmann_json::nlohmann_json 3.9
   https://github.com/nlohmann/json.git v3.11.3 include)
+monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
+
+if(MONRO_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
 
 # Adds the .cpp files of each folder below the current one, but for those named after the target.
 # A folder compiles as one unit, which parses Eigen once: keep file-local names distinct within it.

@@ -1,5 +1,4 @@
 monro_header_library(CLI11 CLI11::CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2 include)
-monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
 find_package(ZLIB REQUIRED)
 
 find_path(LIBCSV_INCLUDE_DIR csv.h)
@@ -29,9 +28,15 @@ set_source_files_properties(support/solve.cpp PROPERTIES
 
 add_custom_target(monro_examples)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+if(NOT MPI_CXX_FOUND)
+  list(FILTER programs EXCLUDE REGEX "/mpi_[^/]*$")
+endif()
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE monro_example_support)
   add_dependencies(monro_examples ${name})
 endforeach()
+if(MPI_CXX_FOUND)
+  target_link_libraries(mpi_ranks PRIVATE MPI::MPI_CXX)
+endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole library.
+// The whole library, but for the header that needs MPI.
 
 #include <monro/bounds.hpp>
 #include <monro/driver.hpp>
@@ -13,3 +13,4 @@
 #include <monro/noise/correlated_normal.hpp>
 #include <monro/theory.hpp>
 #include <monro/theory/bounds/finite_chain.hpp>
+#include <monro/version.hpp>

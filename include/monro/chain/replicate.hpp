@@ -27,6 +27,11 @@ class chain_sweep {
     Theta drift;  // working memory
 
     void operator+=(const tally_type& other) { sum += other.sum; }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive_value(archive, sum);
+    }
   };
 
   explicit chain_sweep(Theta shape) : theta_(std::move(shape)) {}

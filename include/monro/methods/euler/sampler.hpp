@@ -6,6 +6,7 @@
 #include <monro/methods/euler/moments.hpp>
 #include <monro/methods/euler/payoff.hpp>
 #include <monro/methods/euler/result.hpp>
+#include <monro/parallel/spread.hpp>
 #include <monro/theory/bounds/euler_bound.hpp>
 
 #include <algorithm>
@@ -99,17 +100,18 @@ inline job_tally merge_in_order(std::vector<job_tally>& parts) {
 template <Sde Model, class Payoffs, Executor E>
 job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& job,
                   std::uint64_t seed, std::uint64_t& next_block, const E& executor) {
-  constexpr std::uint64_t most_parts = 256;
   constexpr double work_of_a_part = 2e4;  // in draws, to outweigh waking a thread
   const std::uint64_t width = block_paths(model);
   const std::uint64_t blocks = (job.count + width - 1) / width;
   const std::uint64_t first_block = std::exchange(next_block, next_block + blocks);
   const double work = static_cast<double>(job.count) * static_cast<double>(job.steps) *
                       static_cast<double>(model.dimension());
+  // Only a job of seconds has over 256 parts, which it needs to fill many ranks.
+  const auto most_parts = static_cast<std::uint64_t>(std::clamp(work / 1e7, 256.0, 4096.0));
   std::vector<job_tally> parts(static_cast<std::size_t>(
       std::clamp(work / work_of_a_part, 1.0, static_cast<double>(std::min(blocks, most_parts)))));
 
-  executor(parts.size(), [&](std::size_t part) {
+  const auto run_part = [&](std::size_t part) {
     block_simulator simulator(model, payoffs, job.steps, job.pairs);
     job_tally tally{std::vector<payoff_tally>(payoff_count(payoffs))};
     if (job.pairs == pairing::coupled) tally.sizes.resize(model.dimension());
@@ -134,6 +136,9 @@ job_tally run_job(const Model& model, const Payoffs& payoffs, const euler_job& j
       }
     }
     parts[part] = std::move(tally);
+  };
+  run_and_share(executor, parts.size(), run_part, [&](auto& archive, std::size_t part) {
+    archive(parts[part].payoffs, parts[part].failure, parts[part].sizes);
   });
   return merge_in_order(parts);
 }
