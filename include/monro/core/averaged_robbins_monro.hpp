@@ -29,8 +29,9 @@ MONRO_INLINE constexpr auto averaged_robbins_monro(const From& from, C&& chain, 
                                                    Hooks&&... hooks) {
   using namespace detail;
   using Theta = parameter_t<From>;
-  // As a constraint on the pack, g++ would not say what was wrong.
-  static_assert((Hook<Hooks, Theta> && ...),
+  // As a constraint on the pack, g++ would not say what was wrong. Unnamed, clang says too much.
+  constexpr bool all_are_hooks = (Hook<Hooks, Theta> && ...);
+  static_assert(all_are_hooks,
                 "a Hook must be a function of the step, or have void observe(step), bool "
                 "stop(step), bool project(Theta&), precondition(theta, Theta& drift) or fixed(), "
                 "each with that signature");
