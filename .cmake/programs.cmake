@@ -8,17 +8,22 @@ set(MONRO_FOLDERS "" CACHE STRING "Build only these folders of tests/ and benchm
 add_library(monro_program INTERFACE)
 target_link_libraries(monro_program INTERFACE monro::monro)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  target_compile_options(monro_program INTERFACE
-    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
-    $<$<BOOL:${MONRO_WERROR}>:-Werror>
+  file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/warnings.txt monro_warnings)
+  target_compile_options(monro_program INTERFACE ${monro_warnings} $<$<BOOL:${MONRO_WERROR}>:-Werror>
     # False alarms of g++ 12 inside its own AVX-512 header and std::string.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-init-self>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
 check_cxx_compiler_flag(-march=native MONRO_HAS_MARCH_NATIVE)
 if(MONRO_NATIVE AND MONRO_HAS_MARCH_NATIVE)
   target_compile_options(monro_program INTERFACE -march=native)
+endif()
+
+# Eigen's dearest kernels, compiled once for all the programs. Their names are those of Eigen 3.4.
+if(Eigen3_VERSION MATCHES "^3\\.4\\.0" AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  add_library(monro_eigen_once STATIC EXCLUDE_FROM_ALL .cmake/eigen_once/kernels.cpp)
+  target_include_directories(monro_eigen_once SYSTEM PUBLIC .cmake/eigen_once)
+  target_link_libraries(monro_eigen_once PRIVATE monro_program)
 endif()
 
 monro_header_library(nlohmann_json nlohmann_json::nlohmann_json 3.9
@@ -29,6 +34,20 @@ if(MONRO_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
+
+# clang keeps the templates that it instantiates in a precompiled header, and g++ does not.
+option(MONRO_PRECOMPILE "Precompile the library for clang, which can hide a missing include" OFF)
+function(monro_use_precompiled target)
+  if(NOT MONRO_PRECOMPILE)
+    return()
+  elseif(NOT TARGET monro_precompiled)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    add_library(monro_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(monro_precompiled PRIVATE monro_example_support)
+    target_precompile_headers(monro_precompiled PRIVATE <monro/monro.hpp> <nlohmann/json.hpp>)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM monro_precompiled)
+endfunction()
 
 # Adds the .cpp files of each folder below the current one, but for those named after the target.
 # A folder compiles as one unit, which parses Eigen once: keep file-local names distinct within it.
@@ -43,4 +62,5 @@ function(monro_add_folders target)
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  monro_use_precompiled(${target})
 endfunction()

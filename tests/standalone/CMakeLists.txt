@@ -1,5 +1,5 @@
-# Checks that cannot live in monro_tests: they replace the allocator, must fail to compile, or are
-# projects of their own.
+# Checks that cannot live in monro_tests: they replace the allocator, run on several ranks or in
+# other settings, must fail to compile, or read the sources. `consume` builds a project of its own.
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(monro_allocation_test allocation.cpp)
@@ -8,6 +8,39 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(monro_allocation_test PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
   add_dependencies(monro_all_tests monro_allocation_test)
   add_test(NAME allocation COMMAND monro_allocation_test)
+endif()
+
+option(MONRO_MAIN_JOBS "Build the one unit that .ci/matrix and the thread sanitizer run" OFF)
+if(MONRO_MAIN_JOBS)
+  add_executable(monro_main_jobs main_jobs.cpp)
+  target_link_libraries(monro_main_jobs PRIVATE monro_program monro_test_main)
+  target_compile_options(monro_main_jobs PRIVATE ${monro_test_options})
+  add_test(NAME main_jobs COMMAND monro_main_jobs)
+  set_tests_properties(main_jobs PROPERTIES ENVIRONMENT ${monro_test_environment})
+endif()
+
+if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
+  add_executable(monro_mpi_test mpi.cpp)
+  target_link_libraries(monro_mpi_test
+    PRIVATE monro_program monro_test_main cereal::cereal MPI::MPI_CXX)
+  target_compile_options(monro_mpi_test PRIVATE ${monro_test_options})
+  add_dependencies(monro_all_tests monro_mpi_test)
+  set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+  foreach(ranks 1 2 3)
+    add_test(NAME mpi_on_${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:monro_mpi_test>)
+  endforeach()
+  add_test(NAME mpi_example COMMAND ${CMAKE_COMMAND} "-DLAUNCH=${launch}"
+    -DPROGRAM=$<TARGET_FILE:mpi_ranks> -P ${CMAKE_CURRENT_SOURCE_DIR}/mpi_example.cmake)
+  # Open MPI keeps to shared memory and loopback, and accepts root and more ranks than cores.
+  set(one_machine OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=127.0.0.1/8
+    OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ${monro_test_environment})
+  set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_example PROPERTIES
+    ENVIRONMENT "${one_machine}" TIMEOUT 120 RESOURCE_LOCK mpi)
+else()
+  add_test(NAME mpi COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: MPI was not found")
+  set_tests_properties(mpi PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
 endif()
 
 file(STRINGS misuse.cpp cases REGEX "^#(el)?if defined")
@@ -23,20 +56,5 @@ add_test(NAME refuses_FAST_MATH COMMAND ${CMAKE_COMMAND}
 add_test(NAME accepts_the_same_program_without_a_fault COMMAND ${CMAKE_CXX_COMPILER}
   -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
 
-foreach(way IN ITEMS find_package add_subdirectory FetchContent)
-  add_test(NAME consumer_${way} COMMAND ${CMAKE_CTEST_COMMAND}
-    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${CMAKE_CURRENT_BINARY_DIR}/${way}
-    --build-generator ${CMAKE_GENERATOR}
-    --build-options -DWAY=${way} -DROOT=${PROJECT_SOURCE_DIR}
-      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-      "-DCMAKE_PREFIX_PATH=${CMAKE_CURRENT_BINARY_DIR}/prefix;${CMAKE_PREFIX_PATH}"
-    --test-command consumer)
-endforeach()
-add_test(NAME consumer_install COMMAND ${CMAKE_COMMAND}
-  --install ${PROJECT_BINARY_DIR} --prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
-set_tests_properties(consumer_install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(consumer_find_package PROPERTIES FIXTURES_REQUIRED installed)
-if(NOT Eigen3_FOUND OR NOT xsimd_FOUND OR NOT MONRO_INSTALL)
-  # An installed monro needs installed dependencies.
-  set_tests_properties(consumer_install consumer_find_package PROPERTIES DISABLED TRUE)
-endif()
+add_test(NAME layers COMMAND ${CMAKE_COMMAND}
+  -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
