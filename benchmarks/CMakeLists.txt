@@ -6,10 +6,26 @@ if(NOT benchmark_FOUND)
   add_subdirectory(${source} google_benchmark EXCLUDE_FROM_ALL)
 endif()
 
-add_executable(monro_benchmarks)
-monro_add_folders(monro_benchmarks)
-target_sources(monro_benchmarks PRIVATE core/sgd.cpp)  # so that no MONRO_FOLDERS leaves it empty
+add_executable(monro_benchmarks support/main.cpp)
+monro_add_folders(monro_benchmarks support peers)
 # Each file is its own unit, so that one benchmark cannot change how another is inlined.
 set_target_properties(monro_benchmarks PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(monro_benchmarks PRIVATE monro_example_support benchmark::benchmark_main)
+target_link_libraries(monro_benchmarks PRIVATE monro_example_support benchmark::benchmark)
 target_compile_definitions(monro_benchmarks PRIVATE MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Other libraries on the same workloads, if they are installed. They are never fetched.
+function(monro_add_peer name header library)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${library})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    target_sources(monro_benchmarks PRIVATE peers/${name}.cpp)
+    target_link_libraries(monro_benchmarks PRIVATE ${${name}_LIBRARY})
+    # Searched last, so that its prefix supplies no other library.
+    set_source_files_properties(peers/${name}.cpp PROPERTIES
+      COMPILE_OPTIONS -idirafter${${name}_INCLUDE_DIR})
+  endif()
+endfunction()
+if(NOT MONRO_FOLDERS OR "peers" IN_LIST MONRO_FOLDERS)
+  monro_add_peer(quantlib ql/stochasticprocess.hpp QuantLib)
+  monro_add_peer(ensmallen ensmallen.hpp armadillo)
+endif()

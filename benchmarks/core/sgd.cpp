@@ -1,5 +1,6 @@
 // Averaged SGD on least squares with the step (0.5/d) n^−0.6: the driver against a loop written by
 // hand on the same samples. Items are steps, and `check` is the first component of the average.
+#include <core/least_squares.hpp>
 #include <monro/driver.hpp>
 
 #include <benchmark/benchmark.h>
@@ -11,37 +12,7 @@
 
 namespace {
 
-constexpr int epochs = 40;
-constexpr double power = 0.6;
-
-struct least_squares {
-  Eigen::MatrixXd x;
-  Eigen::VectorXd y;
-  double step0;
-  std::uint64_t steps;
-
-  explicit least_squares(Eigen::Index d)
-      : x(d, 500'000 / d), step0(0.5 / static_cast<double>(d)), steps(epochs * x.cols()) {
-    auto next = [state = std::uint64_t{0}]() mutable {
-      state += monro::detail::golden_gamma;
-      return static_cast<double>(monro::detail::mix(state) >> 11) * 0x1p-53 - 0.5;
-    };
-    for (double& value : x.reshaped()) value = next() * std::sqrt(12.0);
-    y = x.colwise().sum();
-    for (double& value : y) value += next();
-  }
-
-  template <class Theta>
-  [[nodiscard]] auto sample(Eigen::Index i) const {
-    if constexpr (std::same_as<Theta, double>) {
-      return x.data()[i];
-    } else if constexpr (Theta::SizeAtCompileTime > 0) {
-      return Eigen::Map<const Theta>(x.data() + i * Theta::SizeAtCompileTime);
-    } else {
-      return x.col(i);
-    }
-  }
-};
+constexpr double power = least_squares::power;
 
 double dot(double a, double b) { return a * b; }
 double dot(const auto& a, const auto& b) { return a.dot(b); }

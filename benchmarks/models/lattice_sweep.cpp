@@ -72,7 +72,7 @@ void scalar_baseline(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations() * std::int64_t{side * side});
 }
 
-BENCHMARK(scalar_baseline)->Name("lattice/scalar_baseline");
+BENCHMARK(scalar_baseline)->Name("lattice/ising_baseline");
 BENCHMARK_CAPTURE(sweeps, , {256, 256})->Name("lattice/ising");
 BENCHMARK_CAPTURE(sweeps, , {14, 179})->Name("lattice/ising_14x179");
 BENCHMARK_CAPTURE(sweeps, , {256, 256, 2, true})->Name("lattice/ising_periodic");

@@ -53,7 +53,7 @@ void law(benchmark::State& state, Eigen::Index n, decltype(by_lu)* solve) {
   for (const Eigen::Index n : {8, 100, 500, 2000}) {
     const std::string size = std::to_string(n);
     benchmark::RegisterBenchmark(("chain/stationary_" + size).c_str(), law, n, by_elimination);
-    benchmark::RegisterBenchmark(("chain/eigen_lu_" + size).c_str(), law, n, by_lu);
+    benchmark::RegisterBenchmark(("chain/stationary_" + size + "_baseline").c_str(), law, n, by_lu);
   }
   return true;
 }();

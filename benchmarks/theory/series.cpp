@@ -40,7 +40,7 @@ void summed(benchmark::State& state, int d) {
     const std::string size = std::to_string(d);
     benchmark::RegisterBenchmark(("series/joint_" + size).c_str(), batched, d, true);
     benchmark::RegisterBenchmark(("series/marginal_" + size).c_str(), batched, d, false);
-    benchmark::RegisterBenchmark(("series/plain_sum_" + size).c_str(), summed, d);
+    benchmark::RegisterBenchmark(("series/marginal_" + size + "_baseline").c_str(), summed, d);
   }
   return true;
 }();
