@@ -133,6 +133,14 @@ TEST_CASE("Euler paths give the bits of one process, and its first failure") {
   CHECK(bits(3, all_ranks()) == failing);
 }
 
+TEST_CASE("a rank that stops its Euler paths stops the run on all") {
+  const auto ranks = all_ranks();
+  const sde model([](double x) { return -x; }, 1.0, 1.0, 1.0);
+  const auto stop = [&](const euler_progress& /*so_far*/) { return ranks.rank() == 0; };
+  const euler_options options{.steps = 20, .paths = 50'000, .progress = stop};
+  CHECK(euler_monte_carlo(model, std::identity{}, options, ranks).status == status::stopped);
+}
+
 TEST_CASE("a failure in one rank's task reaches every rank, and lasts") {
   const auto ranks = all_ranks();
   ensemble replicas(walks{}, origin, 6, 0, ranks);

@@ -63,7 +63,7 @@ class ensemble {
       detail::run_and_share(
           executor_, tallies_.size(), [this, k](std::size_t block) { run_block(block, k); },
           [this](auto& archive, std::size_t block) { archive(tallies_[block].tally); },
-          sweeps_use_threads());
+          detail::sweeps_use_threads(kernel_));
       if constexpr (std::invocable<Visit&, const Theta&>) {
         for (std::size_t block = 0; block < tallies_.size(); ++block) {
           tally_type own = tallies_[block].tally;
@@ -108,9 +108,13 @@ class ensemble {
   template <class Archive>
   void serialize(Archive& archive) {
     require_gathered();
-    for (auto& x : states_) detail::archive_value(archive, x);
+    detail::archive_same(archive, size(), "replicas");
+    for (auto& x : states_) {
+      detail::archive_value(archive, x);
+      detail::require(detail::is_state_of(kernel_, x), "a saved replica belongs to another model");
+    }
     for (auto& stream : streams_) archive(stream);
-    if constexpr (requires { kernel_.serialize(archive); }) archive(kernel_);
+    detail::archive_if_stateful(archive, kernel_);
   }
 
  private:
@@ -120,15 +124,6 @@ class ensemble {
   struct alignas(128) block_tally {
     tally_type tally;
   };
-
-  // A kernel whose single sweep fills the machine says so, and its replicas then take turns.
-  [[nodiscard]] bool sweeps_use_threads() const {
-    if constexpr (requires { kernel_.uses_threads(); }) {
-      return kernel_.uses_threads();
-    } else {
-      return false;
-    }
-  }
 
   [[nodiscard]] std::size_t first_of(std::size_t block) const {
     return block * size() / tallies_.size();
