@@ -1,5 +1,4 @@
 monro_header_library(CLI11 CLI11::CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2 include)
-monro_header_library(cereal cereal::cereal 1.3 https://github.com/USCiLab/cereal.git v1.3.2 include)
 find_package(ZLIB REQUIRED)
 
 find_path(LIBCSV_INCLUDE_DIR csv.h)
@@ -15,6 +14,7 @@ target_include_directories(libcsv SYSTEM INTERFACE ${LIBCSV_INCLUDE_DIR})
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(monro_example_support STATIC ${support})
 target_include_directories(monro_example_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(monro_example_support PUBLIC $<TARGET_NAME_IF_EXISTS:monro_eigen_once>)
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
   PRIVATE CLI11::CLI11 libcsv ZLIB::ZLIB)
@@ -29,9 +29,16 @@ set_source_files_properties(support/solve.cpp PROPERTIES
 
 add_custom_target(monro_examples)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+if(NOT MPI_CXX_FOUND)
+  list(FILTER programs EXCLUDE REGEX "/mpi_[^/]*$")
+endif()
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE monro_example_support)
+  monro_use_precompiled(${name})
   add_dependencies(monro_examples ${name})
 endforeach()
+if(MPI_CXX_FOUND)
+  target_link_libraries(mpi_ranks PRIVATE MPI::MPI_CXX)
+endif()
