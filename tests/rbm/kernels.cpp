@@ -124,8 +124,8 @@ TEST_CASE("the annealed Z has no bias at any length", "[rbm]") {
 }
 
 TEST_CASE("annealing that is far too short says so, with an error that covers its miss", "[rbm]") {
-  const rbm machine = test::random_machine(100, 12, 1);
-  const rbm_data unrelated = test::drawn_from(rbm::zero(100, 1), 200);
+  const rbm machine = test::random_machine(600, 10, 2);
+  const rbm_data unrelated = test::drawn_from(rbm::zero(600, 1), 200);
   const auto found = annealed_log_partition(machine, unrelated, 2, GENERATE(0, 1, 2));
   const double miss = exact_log_partition(machine) - found.value;
   CHECK(found.degenerate);

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -26,11 +27,16 @@ inline block_values log_weights(const layers& model, const bit_matrix& visible) 
   for (std::size_t p = 0; p < model.hidden.panels(); ++p) {
     model.hidden.fields(visible, p, fields);
     for (std::size_t r = 0; r < block_rows; ++r) {
-      const strip softplus = strip::of([&](std::size_t i) {
-        const floats x = fields[r].part[i];
-        return xsimd::max(x, floats(0.F)) + xsimd::log(1.F + exp_of_minus(xsimd::abs(x)));
-      });
-      logs.data()[r] += softplus.sum();
+      // log(1 + e^x) = max(x, 0) + log(1 + e^−|x|), and one logarithm serves 16 factors.
+      const auto& x = fields[r].part;
+      const strip positive =
+          strip::of([&](std::size_t i) { return xsimd::max(x[i], floats(0.F)); });
+      const strip small = strip::of([&](std::size_t i) { return exp_of_minus(xsimd::abs(x[i])); });
+      std::array<float, strip::units> terms{};
+      small.store(terms.data(), strip::units);
+      double product = 1;
+      for (const double term : terms) product *= 1 + term;
+      logs.data()[r] += positive.sum() + std::log(product);
     }
   }
   for (std::size_t i = 0; i < model.visible.units; i += strip::units) {
