@@ -3,6 +3,7 @@
 #include <support/table.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 #include <span>
@@ -20,7 +21,7 @@ std::optional<int> level_of(const std::string& cell) {
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;
   if (word == "−1") return -1;
   const auto number = to_decimal(cell);
-  if (number == -1 || number == 0 || number == 1) return static_cast<int>(*number);
+  if (number && (*number == 0 || std::abs(*number) == 1)) return static_cast<int>(*number);
   return std::nullopt;
 }
 
