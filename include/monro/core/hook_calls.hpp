@@ -86,14 +86,19 @@ MONRO_INLINE constexpr bool stops(H& hook, const step<Theta>& taken, status& out
   }
 }
 
-/// Shows a step of a solver to its user's hooks, and returns their verdict. That a fit has
-/// converged is for the solver alone to say.
+/// The verdict of a solver's user's hooks. That a fit has converged is for the solver alone to say.
 template <class Theta, class... Hooks>
-std::optional<status> watch([[maybe_unused]] const step<Theta>& taken, Hooks&... hooks) {
-  (detail::observe(hooks, taken), ...);
+std::optional<status> ask([[maybe_unused]] const step<Theta>& taken, Hooks&... hooks) {
   status verdict{};
   if (!(detail::stops(hooks, taken, verdict) || ...)) return std::nullopt;
   return verdict == status::converged || verdict == status::completed ? status::stopped : verdict;
+}
+
+/// Shows a step of a solver to its user's hooks, and asks them.
+template <class Theta, class... Hooks>
+std::optional<status> watch(const step<Theta>& taken, Hooks&... hooks) {
+  (detail::observe(hooks, taken), ...);
+  return detail::ask(taken, hooks...);
 }
 
 /// Whether a solver whose last stage returned this has more to do.
