@@ -8,8 +8,10 @@
 #include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/methods/solve.hpp>
+#include <monro/models/boltzmann.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
+#include <monro/models/pairwise.hpp>
 #include <monro/models/rbm.hpp>
 #include <monro/noise/correlated_normal.hpp>
 #include <monro/theory.hpp>
