@@ -2,6 +2,7 @@
 #include <monro/models/rbm.hpp>
 #include <support/binary_table.hpp>
 #include <support/fit_program.hpp>
+#include <support/summarised.hpp>
 #include <support/table.hpp>
 
 #include <algorithm>
@@ -25,35 +26,10 @@ std::string rounded(double value) {
   return text.data();
 }
 
-// Hidden units can swap places and states, so single parameters say little; and a trace of them
-// all would not fit in memory. These two sizes stand for θ.
-Eigen::Vector2d sizes_of(const Eigen::VectorXf& theta, std::size_t weights) {
-  const auto w = theta.tail(static_cast<Eigen::Index>(weights));
-  return {w.norm() / std::sqrt(weights), w.cwiseAbs().maxCoeff()};
-}
-
+// Hidden units can swap places and states, so single parameters say little.
 std::vector<double> sizes_of(const rbm& machine) {
-  return support::values_of(sizes_of(machine.theta, machine.weights().size()));
+  return support::values_of(support::sizes_of(machine.theta, machine.weights().size()));
 }
-
-struct summarised_solver {
-  rbm_solver solver;
-  std::size_t weights;
-
-  rbm_fit run(support::fit_program& program) {
-    return solver.run([&](const step<Eigen::VectorXf>& taken) {
-      const Eigen::Vector2d sizes = sizes_of(taken.theta, weights);
-      const step<Eigen::Vector2d> shown{taken.n, sizes, sizes, taken.gain, taken.k, taken.moves};
-      program.observe(shown);
-      return program.stop(shown);
-    });
-  }
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(solver);
-  }
-};
 
 std::string parameter_table(const rbm& machine, const std::vector<std::string>& names) {
   std::string text = "unit,bias";
@@ -101,7 +77,8 @@ class rbm_job {
                     rows, " rows");
     const rbm_data training({cells_.data(), train_rows * columns}, columns);
     const rbm_fit found = program.timed([&] {
-      return program.complete(summarised_solver{{training, hidden, options}, columns * hidden});
+      return program.complete(support::summarised<rbm_solver>{{training, hidden, options},
+                                                              Eigen::Index(columns * hidden)});
     });
 
     report_.status = found.status;
@@ -137,23 +114,19 @@ class rbm_job {
   }
 
   void read() {
-    const support::binary_table table = support::read_binary_table(program.file, excluded);
-    names_ = table.names;
-    for (std::size_t r = 0; r < table.rows(); ++r) {
-      const auto row = std::span(table.cells).subspan(r * names_.size(), names_.size());
-      const auto gap = std::ranges::find(row, support::binary_table::missing);
-      if (gap == row.end()) {
-        cells_.insert(cells_.end(), row.begin(), row.end());
-      } else if (!complete_cases) {
-        throw support::bad_input(program.file, table.lines[r],
-                                 message("column ", support::shown(names_[gap - row.begin()]),
-                                         " has no value; --complete-cases leaves such rows out"));
-      }
-    }
-    if (cells_.empty()) throw support::bad_input(program.file, 0, "no row is complete");
-    if (const std::size_t dropped = table.rows() - cells_.size() / names_.size(); dropped > 0) {
+    support::binary_table table = support::read_binary_table(program.file, excluded);
+    if (complete_cases) {
+      const std::size_t dropped = support::drop_incomplete(table, program.file);
       add("dropped_rows", static_cast<double>(dropped));
       report_.notes.push_back(message("incomplete rows left out: ", dropped));
+    }
+    names_ = std::move(table.names);
+    cells_ = std::move(table.cells);
+    const std::size_t gap = std::ranges::find(cells_, table.missing) - cells_.begin();
+    if (gap < cells_.size()) {
+      throw support::bad_input(program.file, table.lines[gap / names_.size()],
+                               message("column ", support::shown(names_[gap % names_.size()]),
+                                       " has no value; --complete-cases leaves such rows out"));
     }
   }
 
@@ -217,10 +190,7 @@ class rbm_job {
 int main(int argc, char** argv) {
   rbm_job job;
   job.program.tolerance = job.options.tolerance;
-  const auto incidental = [](support::argument given) {
-    given.affects_result = false;
-    return given;
-  };
+  using support::incidental;
   return job.program.run(
       argc, argv,
       "Fits a restricted Boltzmann machine to binary rows. Here --tolerance is the change in "

@@ -226,4 +226,17 @@ binary_table read_binary_table(const std::string& file, const std::vector<std::s
   return builder.finish();
 }
 
+std::size_t drop_incomplete(binary_table& table, const std::string& file) {
+  binary_table kept{table.names, {}, {}};
+  for (std::size_t r = 0; r < table.rows(); ++r) {
+    const auto row = std::span(table.cells).subspan(r * kept.names.size(), kept.names.size());
+    if (std::ranges::count(row, binary_table::missing) > 0) continue;
+    kept.cells.insert(kept.cells.end(), row.begin(), row.end());
+    kept.lines.push_back(table.lines[r]);
+  }
+  if (kept.rows() == 0) throw bad_input(file, 0, "no row is complete");
+  std::swap(table, kept);
+  return kept.rows() - table.rows();
+}
+
 }  // namespace support

@@ -25,4 +25,8 @@ struct binary_table {
 binary_table read_binary_table(const std::string& file,
                                const std::vector<std::string>& excluded = {});
 
+/// Leaves out the rows with a missing cell, and returns how many. Throws `bad_input` if that is
+/// all.
+std::size_t drop_incomplete(binary_table& table, const std::string& file);
+
 }  // namespace support

@@ -34,7 +34,8 @@ void write_trace(const std::string& file, const monro::trace& path,
 }
 
 // The paths of the first parameters, then k.
-void plot_trace(const std::string& file, const monro::trace& path, const fit_report& report) {
+void plot_trace(const std::string& file, const monro::trace& path,
+                const std::vector<std::string>& names, const fit_report& report) {
   if (path.size() == 0) throw bad_input(file, 0, "the fit made no step, so there is none to plot");
   const auto over_steps = [&](const std::string& label, auto value, curve::style drawn) {
     curve line{label, {}, drawn};
@@ -44,10 +45,12 @@ void plot_trace(const std::string& file, const monro::trace& path, const fit_rep
     return line;
   };
   std::vector<panel> panels;
-  for (std::size_t j = 0; j < std::min<std::size_t>(traced_among(report.names, path), 17); ++j) {
+  for (std::size_t j = 0; j < std::min<std::size_t>(traced_among(names, path), 17); ++j) {
     const auto iterate = [&](std::size_t i) { return path.theta(i)[j]; };
-    const auto result = [&](std::size_t) { return report.theta[j]; };
-    panels.push_back({report.names[j],
+    const auto result = [&](std::size_t) {
+      return report.traced.empty() ? report.theta[j] : iterate(path.size() - 1);
+    };
+    panels.push_back({names[j],
                       "step",
                       "",
                       {over_steps("iterate", iterate, curve::style::line),
@@ -65,10 +68,6 @@ void plot_trace(const std::string& file, const monro::trace& path, const fit_rep
 int fit_program::run(int argc, char** argv, const std::string& description,
                      const std::string& file_help, std::vector<argument> own_arguments,
                      const std::function<fit_report()>& fit) {
-  const auto incidental = [](argument given) {
-    given.affects_result = false;
-    return given;
-  };
   own_arguments.insert(
       own_arguments.end(),
       {{.name = "FILE",
@@ -103,9 +102,11 @@ int fit_program::run(int argc, char** argv, const std::string& description,
     (json_ ? print_json : print_table)(report, seconds_);
     if (std::fflush(stdout) != 0) throw bad_input("the result could not be written");
     for (const auto& write : writers_) write();
-    if (!trace_file_.empty()) write_trace(trace_file_, path_, report.names);
-    if (!plot_file_.empty()) plot_trace(plot_file_, path_, report);
-    return report.status == monro::status::converged ? 0 : 1;
+    const auto& traced = report.traced.empty() ? report.names : report.traced;
+    if (!trace_file_.empty()) write_trace(trace_file_, path_, traced);
+    if (!plot_file_.empty()) plot_trace(plot_file_, path_, traced, report);
+    using enum monro::status;
+    return report.status == converged || report.status == completed ? 0 : 1;
   });
 }
 

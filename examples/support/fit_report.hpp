@@ -28,6 +28,7 @@ struct fit_report {
   std::optional<std::uint64_t> sweeps = {};
   std::vector<std::pair<std::string, value>> extra = {};  ///< Further keys of the JSON object.
   std::vector<std::string> notes = {};                    ///< Lines below the table.
+  std::vector<std::string> traced = {};  ///< What the trace has, if not the parameters.
   std::string advice = {};  ///< What to try, in place of the usual advice for the status.
 };
 

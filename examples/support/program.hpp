@@ -25,6 +25,12 @@ struct argument {
   bool affects_result = true;
 };
 
+/// The same argument, as one that does not affect the result.
+inline argument incidental(argument given) {
+  given.affects_result = false;
+  return given;
+}
+
 /// Parses the command line into the arguments and returns the exit code of `body`. For a bad
 /// command line, `bad_input` or `std::invalid_argument`, it prints the cause and returns 2.
 int run_program(int argc, char** argv, const std::string& description,

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <utility>
 #include <vector>
 
 namespace support {
@@ -24,7 +25,7 @@ std::string text_of(const std::string& file) {
   while (in.read(buffer.data(), buffer.size()).gcount() > 0) {
     const std::string_view piece(buffer.data(), static_cast<std::size_t>(in.gcount()));
     if (piece.find('\0') != std::string_view::npos) {
-      throw bad_input(file, 1, "this is binary or UTF-16, not plain text; save it as UTF-8 CSV");
+      throw bad_input(file, 1, "this is binary or UTF-16, not plain text; save it as UTF-8");
     }
     if (text.append(piece).size() > max_file_bytes) {
       throw bad_input(file, 0, "the file is larger than the limit of 1 GiB");
@@ -124,6 +125,11 @@ void read_table(const std::string& file, const std::function<void(const table_ro
   });
 }
 
+void read_lines(const std::string& file,
+                const std::function<void(std::size_t, std::string_view)>& visit) {
+  for_each_line(text_of(file), visit);
+}
+
 std::optional<double> to_number(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   double value = 0;
@@ -161,7 +167,13 @@ std::string csv_cell(std::string_view text) {
 }
 
 void write_file(const std::string& file, std::string_view text) {
-  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
+  write_pieces(file, [&](std::string& piece) { piece = std::exchange(text, {}); });
+}
+
+void write_pieces(const std::string& file, const std::function<void(std::string&)>& next) {
+  std::ofstream out(file, std::ios::binary);
+  for (std::string piece; out && (next(piece), !piece.empty()); piece.clear()) out << piece;
+  if (!out.flush()) {
     throw bad_input(file, 0, std::string("cannot be written: ") + std::strerror(errno));
   }
 }

@@ -30,6 +30,10 @@ struct table_row {
 /// and comments, which start with `# ` or `##`. The file may hold up to 1 GiB.
 void read_table(const std::string& file, const std::function<void(const table_row&)>& visit);
 
+/// Calls `visit(number, line)` for the lines of such a file that `read_table` would not leave out.
+void read_lines(const std::string& file,
+                const std::function<void(std::size_t, std::string_view)>& visit);
+
 /// The finite number that is the whole of a cell, written with a decimal point.
 std::optional<double> to_number(std::string_view cell);
 
@@ -46,6 +50,9 @@ std::string csv_cell(std::string_view text);
 
 /// Writes a whole file, or throws `bad_input`.
 void write_file(const std::string& file, std::string_view text);
+
+/// The same for a file too large to hold: `next(piece)` fills an empty piece, until it leaves one so.
+void write_pieces(const std::string& file, const std::function<void(std::string&)>& next);
 
 /// A cell as a message shows it: in quotes, and shortened.
 std::string shown(std::string_view cell);
