@@ -56,3 +56,11 @@ set_tests_properties(every_test_has_a_folder_tag PROPERTIES
 if(NOT MONRO_FOLDERS OR "standalone" IN_LIST MONRO_FOLDERS)
   add_subdirectory(standalone)
 endif()
+
+# For tests/fuzz/run, which also sets the flags.
+if(MONRO_FUZZ)
+  foreach(name IN ITEMS checkpoint readers)
+    add_executable(fuzz_${name} fuzz/${name}.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE monro_example_support -fsanitize=fuzzer)
+  endforeach()
+endif()
