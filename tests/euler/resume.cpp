@@ -27,14 +27,14 @@ auto solver_for(const Options& options, int threads = 1, limited_end payoff = {}
 
 // Stops at every seventh block, and goes on in a new solver that has only the saved bytes.
 template <class Options>
-euler_result in_pieces(Options options, limited_end payoff = {}) {
+euler_result in_pieces(const Options& options, limited_end payoff = {}) {
   std::uint64_t blocks = 0;
-  options.progress = [&blocks](const euler_progress&) { return ++blocks % 7 == 0; };
+  const auto seventh = [&blocks](const euler_progress&) { return ++blocks % 7 == 0; };
   std::string saved;
   for (int stops = 0;; ++stops) {
     auto solver = solver_for(options, 1 + stops % 3, payoff);
     if (stops > 0) test::load(saved, solver);
-    const euler_result found = solver.run();
+    const euler_result found = solver.run(seventh);
     if (found.status != status::stopped) {
       CHECK(stops >= 2);
       return found;
@@ -62,6 +62,11 @@ TEST_CASE("an Euler run resumes with the same bits", "[euler]") {
   const euler_result whole = euler_to_tolerance(test::ornstein_uhlenbeck(), limited_end{}, wanted);
   CHECK(whole.status == status::converged);
   CHECK((numbers_of(in_pieces(wanted)) == numbers_of(whole)));
+  const euler_result pilot =
+      euler_to_tolerance(test::ornstein_uhlenbeck(), limited_end{}, wanted, thread_executor(1),
+                         [](const euler_progress& now) { return now.pass == 2; });
+  CHECK(pilot.status == status::stopped);
+  CHECK_THAT(test::scheme_mean(8), test::estimated_by(pilot));
 }
 
 TEST_CASE("a resumed Euler run names the first path that failed", "[euler]") {
@@ -75,23 +80,26 @@ TEST_CASE("a resumed Euler run names the first path that failed", "[euler]") {
 TEST_CASE("a stopped Euler run gives the estimate from its paths so far", "[euler]") {
   std::vector<euler_progress> seen;
   euler_options options{.steps = 10, .paths = 1'000'000'000'000};
-  options.progress = [&seen](const euler_progress& now) {
+  const auto enough = [&seen](const euler_progress& now) {
     seen.push_back(now);
     return now.paths >= 20'000;
   };
   auto solver = solver_for(options);
-  const euler_result part = solver.run();
+  const euler_result part = solver.run(enough);
   CHECK(part.status == status::stopped);
   CHECK(part.paths == seen.back().paths);
   CHECK(part.paths < 21'000);
   CHECK(seen.back().planned == options.paths);
   CHECK_THAT(test::scheme_mean(10), test::estimated_by(part));
-  const euler_result more = solver.run();
+  CHECK(euler_monte_carlo(test::ornstein_uhlenbeck(), limited_end{}, options, thread_executor(1),
+                          enough)
+            .estimate == part.estimate);
+  const euler_result more = solver.run(enough);
   CHECK(more.paths > part.paths);
   CHECK(more.paths == seen.back().paths);
 
   options.steps = 11;
   auto other = solver_for(options);
   test::load(test::save(solver), other);
-  CHECK_REFUSED("belong to another run", other.run());
+  CHECK_REFUSED("belong to another run", other.run(enough));
 }

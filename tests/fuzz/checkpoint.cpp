@@ -134,15 +134,13 @@ target network_target() {
 
 target euler_target() {
   const auto make = [] {
-    const auto in_second_pass = [](const euler_progress& now) { return now.pass > 1; };
-    return euler_solver(
-        sde(0.0, 1.0, 0.0, 1.0), std::identity{},
-        euler_options{.steps = 2, .paths = 300, .bias_pairs = 600, .progress = in_second_pass},
-        thread_executor(1));
+    return euler_solver(sde(0.0, 1.0, 0.0, 1.0), std::identity{},
+                        euler_options{.steps = 2, .paths = 300, .bias_pairs = 600},
+                        thread_executor(1));
   };
   const auto go_on = [](auto& solver) {
     try {
-      solver.run();
+      solver.run([](const euler_progress& now) { return now.pass > 1; });
     } catch (const std::invalid_argument&) {
       return;
     }

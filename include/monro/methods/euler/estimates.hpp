@@ -118,9 +118,9 @@ auto shaped_like(euler_results results) {
 /// Goes on from the record, with the `estimate_with` that takes these options.
 template <Sde Model, class Payoffs, class Options, Executor E>
 auto run_euler(const Model& model, const Payoffs& payoffs, const Options& options,
-               const E& executor, euler_record& record) {
+               const E& executor, const euler_callback& progress, euler_record& record) {
   return shaped_like<Payoffs>(estimate_with(
-      make_sampler(model, payoffs, options.seed, executor, options.progress, record), options));
+      make_sampler(model, payoffs, options.seed, executor, progress, record), options));
 }
 
 }  // namespace monro::detail

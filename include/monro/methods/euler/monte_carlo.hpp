@@ -25,8 +25,6 @@ struct euler_options {
   /// Further pairs of paths, on N and 2N steps, that estimate the bias; 0 for no estimate. By
   /// default M/32, which adds a tenth to the time, but at least 256.
   std::optional<std::uint64_t> bias_pairs = std::nullopt;
-  /// If it stops the run, the result is `stopped` and rests on the paths made so far.
-  euler_callback progress = nullptr;
 };
 
 namespace detail {
@@ -63,11 +61,12 @@ inline euler_results estimate_with(const euler_sampler& sampler, const euler_opt
 ///
 /// A payoff is `f(x)` or a `path_functional`, alone or in `with_constants`; it gives an
 /// `euler_result`. A tuple, array or vector of payoffs shares the paths and gives a vector of them.
+/// If `progress` stops the run, the result is `stopped` and rests on the paths made so far.
 template <Sde Model, std::move_constructible Payoffs, Executor E = thread_executor>
 auto euler_monte_carlo(const Model& model, const Payoffs& payoffs, const euler_options& options,
-                       const E& executor = E{}) {
+                       const E& executor = E{}, const euler_callback& progress = nullptr) {
   detail::euler_record record;
-  return detail::run_euler(model, payoffs, options, executor, record);
+  return detail::run_euler(model, payoffs, options, executor, progress, record);
 }
 
 }  // namespace monro

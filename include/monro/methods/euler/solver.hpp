@@ -21,17 +21,18 @@ template <Sde Model, std::move_constructible Payoffs, EulerOptions Options,
           Executor E = thread_executor>
 class euler_solver {
  public:
-  euler_solver(Model model, Payoffs payoffs, Options options, E executor = E{})
+  euler_solver(Model model, Payoffs payoffs, const Options& options, E executor = E{})
       : model_(std::move(model)),
         payoffs_(std::move(payoffs)),
-        options_(std::move(options)),
+        options_(options),
         executor_(std::move(executor)) {}
 
-  /// Goes on to the end, or until the `progress` of the options stops it.
-  auto run() { return detail::run_euler(model_, payoffs_, options_, executor_, record_); }
+  /// Goes on to the end, or until `progress` stops it.
+  auto run(const euler_callback& progress = nullptr) {
+    return detail::run_euler(model_, payoffs_, options_, executor_, progress, record_);
+  }
 
-  /// Loads into a solver that was constructed with the same arguments, but for the executor and
-  /// the callback.
+  /// Loads into a solver that was constructed with the same arguments, but for the executor.
   template <class Archive>
   void serialize(Archive& archive) {
     archive(record_);

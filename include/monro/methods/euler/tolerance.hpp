@@ -28,9 +28,6 @@ struct tolerance_options {
   /// The coarsest grid tried. It must see whatever the coefficients do in time.
   std::uint64_t first_steps = 8;
   double max_path_steps = 1e10;  ///< The budget, summed over all the grids and runs.
-  /// If it stops the run, the result is `stopped` and is that of the last pass that was finished,
-  /// or of the one that was not if it has more paths.
-  euler_callback progress = nullptr;
 };
 
 namespace detail {
@@ -219,11 +216,15 @@ inline euler_results estimate_with(euler_sampler sampler, const tolerance_option
 /// `converged` says that every payoff's `total_error` is within the tolerance. That error is an
 /// asymptotic bound at level 1 − δ: it rests on the central limit theorem and on the payoff's weak
 /// order. A payoff that is constant, or dominated by a few paths, never converges.
+///
+/// A `stopped` result is that of the last pass that was finished, or of the one that was not if it
+/// has more paths.
 template <Sde Model, std::move_constructible Payoffs, Executor E = thread_executor>
 auto euler_to_tolerance(const Model& model, const Payoffs& payoffs,
-                        const tolerance_options& options, const E& executor = E{}) {
+                        const tolerance_options& options, const E& executor = E{},
+                        const euler_callback& progress = nullptr) {
   detail::euler_record record;
-  return detail::run_euler(model, payoffs, options, executor, record);
+  return detail::run_euler(model, payoffs, options, executor, progress, record);
 }
 
 }  // namespace monro
