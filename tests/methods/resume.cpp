@@ -59,7 +59,7 @@ TEST_CASE("a likelihood fit resumes after any step with the same bits", "[method
 TEST_CASE("a log-likelihood resumes after any step, and gives what it has so far", "[methods]") {
   const lattice_field model(bands(6, 3, 2));
   const VectorXd theta = test::vector_of({0.1, 0.3});
-  const bridge_options options{.error = 0.01};
+  const bridge_options options{.error = 0.01, .threads = 1};
   std::uint64_t steps = 0;
   const likelihood_value whole =
       log_likelihood(model, theta, options, [&](const step<VectorXd>&) { ++steps; });
