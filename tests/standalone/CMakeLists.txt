@@ -21,8 +21,7 @@ endif()
 
 if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
   add_executable(monro_mpi_test mpi.cpp)
-  target_link_libraries(monro_mpi_test
-    PRIVATE monro_program monro_test_main cereal::cereal MPI::MPI_CXX)
+  target_link_libraries(monro_mpi_test PRIVATE monro_example_support monro_test_main MPI::MPI_CXX)
   target_compile_options(monro_mpi_test PRIVATE ${monro_test_options})
   add_dependencies(monro_all_tests monro_mpi_test)
   set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})

@@ -1,6 +1,7 @@
 // Every rank runs every test, and compares its own results with those of one process.
 #include <monro/driver.hpp>
 #include <monro/euler.hpp>
+#include <monro/methods/solve.hpp>
 #include <monro/parallel/mpi_executor.hpp>
 #include <support/archive.hpp>
 #include <support/catch.hpp>
@@ -102,12 +103,14 @@ TEST_CASE("blocks limit the ranks that have work") {
   CHECK_REFUSED("one block", ensemble(walks{}, origin, 60, 0, ranks, 0));
 }
 
-TEST_CASE("replicated lambdas give the bits of one process") {
+TEST_CASE("replicated lambdas give the bits of one process, in the driver and in solve") {
   const auto chain =
       markov_chain([](double theta, double y) { return y - theta; }, iid(normal{}), 0.0);
   auto alone = replicate(chain, 0.0, 100, 3, thread_executor(1));
   auto spread = replicate(chain, 0.0, 100, 3, all_ranks());
   CHECK(run(1.0, spread) == run(1.0, alone));
+  CHECK(solve(1.0, spread, {.tolerance = 0.1}).theta ==
+        solve(1.0, alone, {.tolerance = 0.1}).theta);
   spread.gather();
   CHECK(test::save(spread) == test::save(alone));
 }
@@ -137,8 +140,8 @@ TEST_CASE("a rank that stops its Euler paths stops the run on all") {
   const auto ranks = all_ranks();
   const sde model([](double x) { return -x; }, 1.0, 1.0, 1.0);
   const auto stop = [&](const euler_progress& /*so_far*/) { return ranks.rank() == 0; };
-  const euler_options options{.steps = 20, .paths = 50'000, .progress = stop};
-  CHECK(euler_monte_carlo(model, std::identity{}, options, ranks).status == status::stopped);
+  const euler_options options{.steps = 20, .paths = 50'000};
+  CHECK(euler_monte_carlo(model, std::identity{}, options, ranks, stop).status == status::stopped);
 }
 
 TEST_CASE("a failure in one rank's task reaches every rank, and lasts") {
