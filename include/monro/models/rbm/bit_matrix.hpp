@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -79,14 +80,15 @@ class bit_matrix {
 template <std::size_t count>
 MONRO_INLINE void add_panels(const bit_matrix& bits, std::size_t first, const strip* right,
                              const strip* start, strip* out) {
-  std::array<std::array<strip, 16>, 4 * count> sums;
+  std::array<strip, 64 * count> sums;
   for (std::size_t g = 0; g < 4 * count; ++g) {
     const strip* four = right + strip::units * first + 4 * g;
     const std::array<strip, 4> low{strip::all(0), four[0], four[1], four[0] + four[1]};
     const std::array<strip, 4> high{strip::all(0), four[2], four[3], four[2] + four[3]};
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < 16; ++i) sums[g][i] = low[i % 4] + high[i / 4];
+    for (std::size_t i = 0; i < 16; ++i) sums[16 * g + i] = low[i % 4] + high[i / 4];
   }
+  const auto* tables = reinterpret_cast<const std::byte*>(sums.data());
   const std::size_t quads = bits.quads();
   const bit_matrix::block* blocks = &bits.at(0, 4 * first);
   for (std::size_t quad = 0; quad < quads; ++quad, blocks += 4, out += 4) {
@@ -96,13 +98,14 @@ MONRO_INLINE void add_panels(const bit_matrix& bits, std::size_t first, const st
 #pragma GCC unroll 16
     for (std::size_t g = 0; g < 4 * count; ++g) {
       const bit_matrix::block block = blocks[g / 4 * 4 * quads + g % 4];
-      const auto* table = reinterpret_cast<const std::byte*>(sums[g].data());
 #pragma GCC unroll 4
       for (std::size_t r = 0; r < 4; ++r) {
         const std::size_t offset =
             (block >> 8 * r & 0xFF) * (sizeof(strip) >> bit_matrix::first_bit);
-        total[r] += *reinterpret_cast<const strip*>(table + offset);
+        total[r] += reinterpret_cast<const strip*>(tables + offset)[16 * g];
       }
+      // Else g++ finishes one total before the next, and spills the offsets of the others.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
     }
 #pragma GCC unroll 4
     for (std::size_t r = 0; r < 4; ++r) out[r] = total[r];
