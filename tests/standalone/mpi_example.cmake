@@ -8,9 +8,13 @@ foreach(ranks 1 2 3)
   endif()
 endforeach()
 
-# Only the second rank is given a fault.
-execute_process(COMMAND ${LAUNCH} 1 ${PROGRAM} ${size} : -n 1 ${PROGRAM} --replicas 0
-  RESULT_VARIABLE code ERROR_VARIABLE errors)
-if(NOT code EQUAL 2 OR NOT errors MATCHES "rank 1: an ensemble needs at least one replica")
-  message(FATAL_ERROR "Wanted the exit code 2 and the cause, and got ${code}:\n${errors}")
-endif()
+function(fail_second_rank cause)
+  execute_process(COMMAND ${LAUNCH} 1 ${PROGRAM} ${size} : -n 1 ${PROGRAM} ${ARGN}
+    RESULT_VARIABLE code ERROR_VARIABLE errors)
+  if(NOT code EQUAL 2 OR NOT errors MATCHES "${cause}")
+    message(FATAL_ERROR "Wanted the exit code 2 and '${cause}', and got ${code}:\n${errors}")
+  endif()
+endfunction()
+# Inside `together`, and before it.
+fail_second_rank("rank 1: an ensemble needs at least one replica" --replicas 0)
+fail_second_rank("threads must be from" --threads 5000)
