@@ -25,7 +25,7 @@ grid random_grid(std::size_t rows, std::size_t columns, int colours, double hole
 }
 
 // The mean statistics, as batches that are each far longer than the autocorrelation time.
-std::vector<test::sample> batch_means(lattice_field<>& model, const Eigen::VectorXd& theta,
+std::vector<test::sample> swept_means(lattice_field<>& model, const Eigen::VectorXd& theta,
                                       int sweeps) {
   model.prepare(theta);
   generator rng(7);
@@ -159,7 +159,7 @@ TEST_CASE("mean statistics on a strip match a transfer recursion", "[models]") {
   const Eigen::VectorXd theta = vector_of(values);
   const int q = static_cast<int>(theta.size());
   lattice_field model(grid(rows, columns), {.colours = q});
-  const auto means = batch_means(model, q == 2 ? theta / 2 : theta, 400);
+  const auto means = swept_means(model, q == 2 ? theta / 2 : theta, 400);
   for (int j = 0; j < q; ++j) {
     const Eigen::VectorXd nudge = 1e-5 * Eigen::VectorXd::Unit(q, j);
     const double count = (test::log_partition(rows, columns, theta + nudge) -
@@ -174,7 +174,7 @@ TEST_CASE("neighbours on a large torus have Onsager's correlation", "[models]") 
   const double beta = GENERATE(0.3, 0.55);
   const auto [rows, columns] = GENERATE(std::pair(200, 256), std::pair(101, 63));
   lattice_field model(grid(rows, columns), {.field = false, .periodic = true});
-  const auto means = batch_means(model, vector_of({beta}), 100);
+  const auto means = swept_means(model, vector_of({beta}), 100);
   CHECK_MEAN(means[0], 2 * rows * columns * onsager_correlation(beta));
 }
 
@@ -233,12 +233,12 @@ TEST_CASE("flips far rarer than 2^-16 keep their rate", "[models]") {
   constexpr int sites = 300 * 300;
   const double odds = std::log(rare / (1 - rare));
   lattice_field two(grid(300, 300), {.colours = 2});
-  CHECK_MEAN(batch_means(two, vector_of({odds / 2, 0}), 10)[0], sites * (2 * rare - 1));
+  CHECK_MEAN(swept_means(two, vector_of({odds / 2, 0}), 10)[0], sites * (2 * rare - 1));
   lattice_field three(grid(300, 300), {.colours = 3});
   for (const int colour : {0, 1}) {
     Eigen::VectorXd theta = Eigen::VectorXd::Zero(3);
     theta[colour] = odds + std::numbers::ln2;
-    CHECK_MEAN(batch_means(three, theta, 10)[colour], sites * rare);
+    CHECK_MEAN(swept_means(three, theta, 10)[colour], sites * rare);
   }
 }
 
