@@ -112,10 +112,9 @@ int main(int argc, char** argv) {
     return report;
   };
 
+  program.tolerance_help += ", as a root mean square";
   return program.run(
-      argc, argv,
-      "Fits a Boltzmann machine to binary variables by maximum likelihood. Here --tolerance is a "
-      "root mean square over the parameters.",
+      argc, argv, "Fits a Boltzmann machine to binary variables by maximum likelihood.",
       "A table of 0 and 1, or of -1 and +1, with NA for a missing value",
       {{"--exclude", &excluded, "Columns to leave out"},
        {"--complete-cases", &complete_cases, "Leave out the rows with a missing value"},

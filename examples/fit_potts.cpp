@@ -214,11 +214,9 @@ int main(int argc, char** argv) {
   using support::incidental;
   potts_job job;
   job.program.tolerance = job.options.tolerance;
+  job.program.tolerance_help = "The relative error to reach in the connected pair frequencies";
   return job.program.run(
-      argc, argv,
-      "Fits a Potts model to aligned sequences. Here --tolerance is the relative error of the "
-      "connected pair frequencies on fresh chains.",
-      "An alignment in FASTA, A2M or A3M",
+      argc, argv, "Fits a Potts model to aligned sequences.", "An alignment in FASTA, A2M or A3M",
       {{"--output", &job.output, "Write the parameters to this file", true},
        {"--contacts", &job.contacts, "Write the contact scores to this CSV file", true},
        {"--contact-map", &job.contact_map, "Draw the top contacts into this SVG file", true},

@@ -191,10 +191,9 @@ int main(int argc, char** argv) {
   rbm_job job;
   job.program.tolerance = job.options.tolerance;
   using support::incidental;
+  job.program.tolerance_help = "The change in log-likelihood that counts as level, in nats a row";
   return job.program.run(
-      argc, argv,
-      "Fits a restricted Boltzmann machine to binary rows. Here --tolerance is the change in "
-      "log-likelihood, in nats a row, that counts as level.",
+      argc, argv, "Fits a restricted Boltzmann machine to binary rows.",
       "A table of 0 and 1, or rows of packed digits",
       {{"--hidden", &job.hidden, "The hidden units"},
        {"--train-rows", &job.train_rows, "Train on this many first rows, and test on the rest"},

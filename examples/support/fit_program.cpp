@@ -76,7 +76,7 @@ int fit_program::run(int argc, char** argv, const std::string& description,
         .is_input = true},
        {"--seed", &seed, "The same seed gives the same result"},
        incidental({"--threads", &threads, "How many threads to use; by default all"}),
-       {"--tolerance", &tolerance, "The Monte Carlo error to reach, in standard errors"},
+       {"--tolerance", &tolerance, tolerance_help},
        incidental({"--json", &json_, "Print one JSON object in place of the table"}),
        {"--trace", &trace_file_, "Write the steps of the fit to this CSV file", true},
        {"--plot", &plot_file_, "Draw the steps of the fit into this SVG file", true},
@@ -118,7 +118,9 @@ void fit_program::drive(const erased_solver& solver) {
   const interruption signals;
   load(solver);
   saving_ = true;
-  while (solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false)) {
+  using enum monro::status;
+  monro::status outcome{};
+  while ((outcome = solver.run()) == stopped && std::exchange(asked_to_stop_, false)) {
     // A signal that comes during the save is answered after the next step.
     const bool interrupted = interruption::pending();
     const bool kept = save(solver);
@@ -126,6 +128,8 @@ void fit_program::drive(const erased_solver& solver) {
     tell(kept ? "interrupted; the same command resumes from " + checkpoint_file_ : "interrupted");
     interruption::end_program();
   }
+  // A larger budget can go on from here.
+  if (outcome == out_of_budget || outcome == not_mixing) save(solver);
   saving_ = asked_to_stop_ = false;
   ++stage_;
 }

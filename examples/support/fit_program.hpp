@@ -29,6 +29,7 @@ class fit_program {
   std::uint64_t seed = 0;
   int threads = 0;
   double tolerance = 0.05;
+  std::string tolerance_help = "The Monte Carlo error to reach, in standard errors";
 
   /// Parses the command line, calls `fit`, prints its report, and returns the exit code.
   int run(int argc, char** argv, const std::string& description, const std::string& file_help,

@@ -8,7 +8,9 @@
 #include <atomic>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -67,6 +69,25 @@ TEST_CASE("a sweep of a large lattice counts its state, and does not depend on t
     };
     CHECK(static_cast<bool>(swept(two) == swept(thread_executor(1))));
   }
+}
+
+// Two spins that are equal in four rows of five have the coupling ln 4 / 2.
+TEST_CASE("the Gibbs models learn the correlation of two spins") {
+  std::vector<std::uint8_t> cells;
+  for (int n = 0; n < 50; ++n) {
+    cells.insert(cells.end(), {std::uint8_t(n % 2), std::uint8_t((n + (n < 10)) % 2)});
+  }
+  const pairwise_graph pair(2, 2);
+  const state_table rows(cells, 2);
+  const auto exact = fit_boltzmann(pair, rows, {.threads = 2});
+  CHECK(exact.status == status::converged);
+  CHECK_THAT(exact.theta[2], test::within(std::log(2), 0.2 * exact.standard_error[2]));
+  const auto matched = fit_pairwise(pair, {rows, 2}, {.threads = 2});
+  CHECK(matched.status == status::converged);
+  CHECK_THAT(std::tanh(to_spin_form(pair, matched.theta)[2]), test::within_relative(0.6, 0.17));
+  const double entropy = std::log(2) - 0.8 * std::log(0.8) - 0.2 * std::log(0.2);
+  CHECK_THAT(fit_rbm({cells, 2}, 4, {.tolerance = 0.01, .threads = 2}).log_likelihood,
+             test::within(-entropy, 0.05));
 }
 
 // Two steps of dX = sin X dt + dW from 1 have E sin X_1 = sin(m) exp(−1/4), with m = E X_1.

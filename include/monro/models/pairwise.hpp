@@ -64,9 +64,10 @@ class pairwise_solver {
   }
 
   /// Loads into a solver that was constructed with the same arguments, but for threads and limits.
+  /// The time limit starts anew.
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rng_, plan_, chain_, run_, average_, seconds_, sweep_seconds_);
+    archive(rng_, plan_, chain_, run_, average_, sweep_seconds_);
     if (plan_.has_best()) best_.resize(run_.theta.size());
     detail::archive_value(archive, best_);
     detail::archive_optional(archive, trial_, [this] { start_check(1); });

@@ -74,6 +74,9 @@ class packet_sweep {
     constexpr std::size_t together = 8 / parts;
     for (std::size_t from = begin; from < end; from += tile) {
       const std::size_t to = std::min(end, from + tile);
+      alignas(64) std::array<per_chain<std::uint8_t>, tile> near;
+      for (std::size_t j = from; j < to; ++j)
+        std::memcpy(&near[j - from], x + block.neighbours[j] * stride_, chains);
       for (std::size_t n = 0; n < chains; n += together) {
         std::array<words, 8> sum;
 #pragma GCC unroll 8
@@ -82,8 +85,8 @@ class packet_sweep {
               from == begin ? words(0U) : words::load_aligned(&sums_[n * row_words + v * lanes]);
         }
         const row* rows = table_.rows(block) + from * q_;
-        for (std::size_t j = from; j < to; ++j, rows += q_) {
-          const std::uint8_t* const states = x + block.neighbours[j] * stride_ + n;
+        for (std::size_t j = 0; j < to - from; ++j, rows += q_) {
+          const std::uint8_t* const states = &near[j][n];
 #pragma GCC unroll 8
           for (std::size_t v = 0; v < 8; ++v) sum[v] += part_of(rows[states[v / parts]], v % parts);
         }

@@ -59,7 +59,7 @@ class schedule {
     if (grows) group_size_ *= 2;
     undecided_ = grows && is_full && std::max(error.lower, disagreement.lower) <= tolerance_;
 
-    if (passed_ || undecided_ || !has_best() || error.estimate < best_.error.estimate) {
+    if (passed_ || undecided_ || sweeps > best_.sweeps || error.estimate < best_.error.estimate) {
       best_ = found;
       stalls_ = 0;
       return lesson::keep;
