@@ -6,6 +6,8 @@
 #include <support/summarised.hpp>
 #include <support/table.hpp>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -28,6 +30,19 @@ state_table simulate(support::fit_report& report, std::uint64_t seed) {
   pairwise_chains chains(graph, 2000, rng);
   gibbs.sweep(chains, 200);
   return chains.x;
+}
+
+// Such a pair usually leaves the likelihood flat, and then no budget is enough.
+std::string advice_on_pairs(const pairwise_graph& graph, const state_table& rows,
+                            const std::vector<std::string>& names) {
+  for (const auto [i, j] : graph.edges()) {
+    std::size_t n = 0;
+    while (n < rows.rows() && std::max(rows(n, i), rows(n, j)) == state_table::missing) ++n;
+    if (n < rows.rows()) continue;
+    return message("No row has both ", support::shown(names[i]), " and ", support::shown(names[j]),
+                   ", so the data may not decide their coupling. Try --ridge 1, or --exclude one.");
+  }
+  return "";
 }
 
 void fit_with_errors(support::fit_program& program, const pairwise_graph& graph, state_table rows,
@@ -104,7 +119,10 @@ int main(int argc, char** argv) {
     if (max_sweeps > 0) options.max_sweeps = max_sweeps;
     (spin_parameters(graph) <= boltzmann_solver::max_parameters
          ? fit_with_errors
-         : fit_frequencies)(program, graph, std::move(rows), options, report);
+         : fit_frequencies)(program, graph, rows, options, report);
+    if (report.status != status::converged && report.advice.empty()) {
+      report.advice = advice_on_pairs(graph, rows, names);
+    }
     for (const auto& name : names) report.names.push_back("h[" + name + "]");
     for (const auto [i, j] : graph.edges()) {
       report.names.push_back("J[" + names[i] + "," + names[j] + "]");

@@ -22,9 +22,7 @@ namespace {
 
 using namespace monro;
 using detail::message, detail::require;
-using support::potts_model;
-
-double rounded(double value) { return std::round(value * 1000) / 1000; }
+using support::potts_model, support::rounded;
 
 std::vector<double> summary(const potts_model& model) {
   return support::values_of(support::sizes_of(model.theta, model.graph.couplings()));
@@ -67,7 +65,11 @@ class potts_job {
     }
     state_table rows;
     if (!program.file.empty() || !model_) rows = program.file.empty() ? simulate() : read();
-    if (!score.empty()) to_score_ = read_like_model(score, support::unknown_letter::missing);
+    if (!score.empty()) {
+      to_score_ = read_like_model(score, support::unknown_letter::missing);
+      for (const auto& note : to_score_.notes) report_.notes.push_back(score + ": " + note);
+      report_.extra.emplace_back("score_notes", to_score_.notes);
+    }
 
     report_.status = status::completed;
     if (rows.rows() > 0) fit(std::move(rows));
@@ -164,8 +166,9 @@ class potts_job {
                       rounded(check.disagreement.estimate)));
     if (report_.status == status::not_mixing) {
       report_.advice =
-          "Fresh chains and chains from the data were not shown to agree. This is the best model "
-          "that was checked. Try a --ridge, more sequences, or larger limits.";
+          "A check found slow mixing before the tolerance was met, in this model or in one trained "
+          "further. This is the best that was checked. Try larger limits, a --ridge, or more "
+          "sequences.";
     } else if (report_.status == status::out_of_budget) {
       report_.advice =
           parameters.empty()

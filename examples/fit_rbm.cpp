@@ -6,10 +6,8 @@
 #include <support/table.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
-#include <cstdio>
 #include <span>
 #include <string>
 #include <utility>
@@ -19,12 +17,7 @@ namespace {
 
 using namespace monro;
 using detail::message;
-
-std::string rounded(double value) {
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.3f", value);
-  return text.data();
-}
+using support::rounded;
 
 // Hidden units can swap places and states, so single parameters say little.
 std::vector<double> sizes_of(const rbm& machine) {

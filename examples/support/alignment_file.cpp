@@ -38,8 +38,8 @@ std::vector<record> read_records(const std::string& file, alignment& found) {
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
     if (line[0] == '>') {
       const std::string_view word = line.substr(0, line.find_first_of(" \t"));
-      in_annotation =
-          word == ">ss_pred" || word == ">ss_conf" || word == ">ss_dssp" || word == ">sa_dssp";
+      in_annotation = word == ">ss_pred" || word == ">ss_conf" || word == ">ss_dssp" ||
+                      word == ">sa_dssp" || word == ">Consensus";
       annotations += in_annotation;
       if (!in_annotation) records.push_back({number, std::string(line.substr(1))});
     } else if (in_annotation) {
@@ -62,7 +62,7 @@ std::vector<record> read_records(const std::string& file, alignment& found) {
         file, 0, "no sequence has a header that starts with >, so this is not FASTA, A2M or A3M");
   }
   note(found, titles, "text above the first header was passed over");
-  note(found, annotations, "structure annotation was left out");
+  note(found, annotations, "structure or consensus annotation was left out");
   return records;
 }
 

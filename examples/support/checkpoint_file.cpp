@@ -7,6 +7,7 @@
 #include <Eigen/Core>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -141,7 +142,32 @@ int write_durably(const std::string& file, std::string_view bytes) {
   return std::fclose(out) != 0 && written ? errno : fault;
 }
 
+// A killed run leaves the start of a checkpoint under this name. Anything else is somebody's file.
+void remove_leftover(const std::string& temporary) {
+  std::ifstream in(temporary, std::ios::binary);
+  if (fs::is_regular_file(temporary) && !magic.starts_with(read_up_to(in, magic.size()))) {
+    throw bad_input(temporary, 0, "is not a checkpoint, and saving needs its name");
+  }
+  unlink(temporary.c_str());
+}
+
 }  // namespace
+
+checkpoint_lock::checkpoint_lock(const std::string& file)
+    : name_(file + ".lock"), descriptor_(open(name_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0)
+    throw bad_input(file, 0, message("cannot be written: ", std::strerror(errno)));
+  // Some network file systems have no locks, and the run goes on without one.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw bad_input(file, 0, "is in use by another run");
+  }
+}
+
+checkpoint_lock::~checkpoint_lock() {
+  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(name_.c_str());
+  close(descriptor_);
+}
 
 // Random numbers are dealt to the vector lanes, and each of the others can change the rounding.
 std::string this_build() {
@@ -173,6 +199,7 @@ fingerprint fingerprint_of(const std::string& program, const std::vector<argumen
 
 checkpoint open_checkpoint(const std::string& file, const fingerprint& expected,
                            const fingerprint& defaults) {
+  remove_leftover(file + ".partial");
   if (!fs::exists(file)) return {expected, this_build()};
   std::ifstream in = open_regular(file);
   const std::uint64_t size = fs::file_size(file);
@@ -210,8 +237,11 @@ void write_checkpoint(const std::string& file, const checkpoint& saved) {
   header_for(std::string_view(bytes).substr(header_size)).copy(bytes.data(), header_size);
 
   const std::string temporary = file + ".partial";
-  unlink(temporary.c_str());
+  remove_leftover(temporary);
   int fault = write_durably(temporary, bytes);
+  if (std::error_code ignored; fs::exists(file, ignored)) {
+    fs::permissions(temporary, fs::status(file, ignored).permissions(), ignored);
+  }
   if (fault == 0 && std::rename(temporary.c_str(), file.c_str()) != 0) fault = errno;
   if (fault != 0) {
     unlink(temporary.c_str());

@@ -21,6 +21,19 @@ struct checkpoint {
   std::vector<std::string> stages = {};
 };
 
+/// Keeps other runs away from a checkpoint, and shows at once that its folder can be written.
+class checkpoint_lock {
+ public:
+  explicit checkpoint_lock(const std::string& file);
+  checkpoint_lock(const checkpoint_lock&) = delete;
+  checkpoint_lock& operator=(const checkpoint_lock&) = delete;
+  ~checkpoint_lock();
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
 /// What decides the bits that a program computes. Any build can load the state that another saved.
 std::string this_build();
 

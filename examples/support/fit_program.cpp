@@ -89,7 +89,12 @@ int fit_program::run(int argc, char** argv, const std::string& description,
     on_terminal_ = isatty(STDERR_FILENO) == 1;
     tracing_ = !trace_file_.empty() || !plot_file_.empty();
     monro::detail::require_non_negative("--checkpoint-every", checkpoint_every_);
+    std::optional<checkpoint_lock> lock;
     if (!checkpoint_file_.empty()) {
+      if (std::filesystem::is_symlink(checkpoint_file_)) {
+        checkpoint_file_ = std::filesystem::weakly_canonical(checkpoint_file_);
+      }
+      lock.emplace(checkpoint_file_);
       saved_ = open_checkpoint(checkpoint_file_, fingerprint_of(name_, own_arguments), defaults);
       if (std::exchange(saved_.build, this_build()) != this_build()) {
         tell("another build saved the checkpoint, so the bits may differ from an unbroken run's");
@@ -118,18 +123,18 @@ void fit_program::drive(const erased_solver& solver) {
   const interruption signals;
   load(solver);
   saving_ = true;
-  using enum monro::status;
-  monro::status outcome{};
-  while ((outcome = solver.run()) == stopped && std::exchange(asked_to_stop_, false)) {
+  for (bool paused = true; paused;) {
+    using enum monro::status;
+    const monro::status outcome = solver.run();
+    paused = outcome == stopped && std::exchange(asked_to_stop_, false);
     // A signal that comes during the save is answered after the next step.
     const bool interrupted = interruption::pending();
-    const bool kept = save(solver);
+    const bool may_go_on = paused || outcome == out_of_budget || outcome == not_mixing;
+    const bool kept = (interrupted || may_go_on) && save(solver);
     if (!interrupted) continue;
     tell(kept ? "interrupted; the same command resumes from " + checkpoint_file_ : "interrupted");
     interruption::end_program();
   }
-  // A larger budget can go on from here.
-  if (outcome == out_of_budget || outcome == not_mixing) save(solver);
   saving_ = asked_to_stop_ = false;
   ++stage_;
 }

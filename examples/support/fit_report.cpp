@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 
@@ -27,6 +28,12 @@ std::string advice(const fit_report& report) {
 }
 
 }  // namespace
+
+std::string rounded(double value) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.3f", value);
+  return std::isnan(value) ? "n/a" : text.data();
+}
 
 void print_table(const fit_report& report, double seconds) {
   using column = std::pair<const char*, const std::vector<double>*>;

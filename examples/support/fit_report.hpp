@@ -53,6 +53,9 @@ fit_report report_of(const Fit& fit) {
   return report;
 }
 
+/// A number as a note shows it: with three decimals, or n/a.
+std::string rounded(double value);
+
 /// Prints the report as a table, with what to try if the fit did not converge.
 void print_table(const fit_report& report, double seconds);
 

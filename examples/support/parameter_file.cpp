@@ -29,7 +29,10 @@ class entry_reader {
   bool next() {
     while (in_.getline(text_.data(), static_cast<std::streamsize>(text_.size()))) {
       ++line_;
-      split({text_.data(), static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1)});
+      const std::string_view text(text_.data(), std::size_t(in_.gcount()) - (in_.eof() ? 0 : 1));
+      if (text.find_first_not_of('\r', text.find('\r')) != text.npos)
+        refuse("lines must end in LF or CRLF");
+      split(text);
       if (count_ == 0 || words_[0].starts_with('#')) continue;
       const bool is_j = words_[0] == "J" || words_[0] == "j";
       const bool is_h = words_[0] == "h" || words_[0] == "H";
@@ -39,7 +42,7 @@ class entry_reader {
     }
     if (in_.eof()) return false;
     ++line_;
-    if (in_.gcount() > 0) refuse("the line is too long for a file of parameters");
+    if (in_.gcount() > 0) refuse("the line is too long; lines must end in LF or CRLF");
     throw bad_input(file_, 0, std::string("cannot be read: ") + std::strerror(errno));
   }
 

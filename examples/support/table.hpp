@@ -51,7 +51,7 @@ std::string csv_cell(std::string_view text);
 /// Writes a whole file, or throws `bad_input`.
 void write_file(const std::string& file, std::string_view text);
 
-/// The same for a file too large to hold: `next(piece)` fills an empty piece, until it leaves one so.
+/// The same for a file too large to hold: `next` fills an empty piece, until it leaves one so.
 void write_pieces(const std::string& file, const std::function<void(std::string&)>& next);
 
 /// A cell as a message shows it: in quotes, and shortened.

@@ -207,6 +207,43 @@ TEST_CASE("a bad checkpoint is refused with its cause, and left alone", "[exampl
   refused(good, "FILE was '1152 bytes with the checksum");
 }
 
+TEST_CASE("a checkpoint never takes another run's file, or the user's", "[examples]") {
+  const fit_folder folder;
+  {
+    const support::checkpoint_lock held(folder.path("saved"));
+    CHECK(folder.run(lattice_fit + always_saving).code == 2);
+    CHECK(folder.said("saved: is in use by another run"));
+  }
+  folder.write("saved.partial", "0 1\n1 0\n");
+  CHECK(folder.run(lattice_fit + always_saving).code == 2);
+  CHECK(folder.read("saved.partial") == "0 1\n1 0\n");
+  CHECK(!fs::exists(folder.path("saved.lock")));
+}
+
+TEST_CASE("a fit whose budget ended gives the same result from its checkpoint", "[examples]") {
+  const std::string fit = GENERATE(as<std::string>{}, "fit_lattice grid.csv --max-sweeps 2000",
+                                   "fit_boltzmann bits.txt --max-sweeps 70000");
+  const fit_folder folder;
+  const auto theta = [&] {
+    const auto ran = folder.run(fit + " --threads 1 --json --checkpoint saved");
+    CHECK(ran.code == 1);
+    return json::parse(ran.out)["theta"];
+  };
+  const json first = theta();
+  CHECK(theta() == first);
+  CHECK(folder.said("resuming"));
+}
+
+TEST_CASE("checkpoints of version 1 of the Gibbs models still load", "[examples][long]") {
+  const std::string fit = GENERATE(as<std::string>{}, "fit_boltzmann bits.txt",
+                                   "fit_rbm bits.txt --hidden 2", "fit_potts pairs.fasta");
+  const fit_folder folder;
+  const std::string saved = fit.substr(0, fit.find(' ')) + ".checkpoint";
+  const json resumed = folder.result(fit + " --threads 1 --trace trace.csv --checkpoint " + saved);
+  CHECK(resumed["status"] == "converged");
+  CHECK(folder.first_traced_step() > 1);
+}
+
 TEST_CASE("another build may resume from data in a file, but not from simulated data",
           "[examples]") {
   const fit_folder folder;

@@ -75,9 +75,8 @@ TEST_CASE("A Boltzmann fit has the exact maximum and its standard errors", "[pai
   for (Eigen::Index a = 0; a < fit.theta.size(); ++a) {
     CHECK_THAT(fit.theta[a], test::within(exact.theta[a], test::sigmas * fit.monte_carlo_error[a]));
     CHECK(fit.monte_carlo_error[a] < 0.07 * exact.standard_error[a]);
-    // Each rests on 1,000 completions or more.
     CHECK_THAT(fit.standard_error[a],
-               test::within_relative(exact.standard_error[a], test::sigmas / std::sqrt(2000)));
+               test::within_relative(exact.standard_error[a], test::sigmas * 0.02));
   }
 }
 
@@ -91,6 +90,23 @@ TEST_CASE("Converged Boltzmann fits keep their tolerance", "[pairwise][long]") {
     misses += rms_in_errors(fit, exact_boltzmann(graph, x, 0, fit.theta)) > 0.05;
   }
   CHECK(misses <= 60 * 0.05 + test::sigmas * std::sqrt(60 * 0.05 * 0.95));
+}
+
+TEST_CASE("Spins that are seldom or never seen together have honest errors", "[pairwise][long]") {
+  const pairwise_graph graph(2, 2);
+  for (const std::size_t together : {0U, 20U}) {
+    state_table x = spin_rows(graph, 0.2, 200, 0, 3);
+    for (std::size_t n = together; n < x.rows(); ++n) x(n, n % 2) = state_table::missing;
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+      const auto fit =
+          fit_boltzmann(graph, x, {.seed = seed, .threads = 1, .max_sweeps = 8'000'000});
+      REQUIRE((fit.status == status::converged) == (together > 0));
+      if (together == 0) continue;
+      CHECK_THAT(fit.standard_error[2],
+                 test::within_relative(exact_boltzmann(graph, x, 0, fit.theta).standard_error[2],
+                                       test::sigmas * 0.02));
+    }
+  }
 }
 
 TEST_CASE("Boltzmann data on a face of the hull has no finite estimate", "[pairwise]") {

@@ -94,12 +94,13 @@ TEST_CASE("A model with a mode that the data lacks is not_mixing", "[pairwise]")
 
 TEST_CASE("A pairwise fit resumes with the same bits, also within a check", "[pairwise][long]") {
   const weighted_problem problem(0.1);
-  const auto whole = fit_pairwise(problem.graph, problem.data(), {.threads = 1});
+  const auto whole = fit_pairwise(problem.graph, problem.data(), {.tolerance = 0.1, .threads = 1});
   std::string saved;
   pairwise_fit fit{status::stopped};
   std::uint64_t observed = 0;
   for (int piece = 0; fit.status == status::stopped; ++piece) {
-    pairwise_solver solver(problem.graph, problem.data(), {.threads = 1 + piece % 2});
+    pairwise_solver solver(problem.graph, problem.data(),
+                           {.tolerance = 0.1, .threads = 1 + piece % 2});
     if (piece > 0) test::load(saved, solver);
     int asked = 0;
     fit = solver.run([&](const step<Eigen::VectorXf>&) { ++observed; },
@@ -110,6 +111,16 @@ TEST_CASE("A pairwise fit resumes with the same bits, also within a check", "[pa
   CHECK(fit.theta == whole.theta);
   CHECK(fit.check.pearson == whole.check.pearson);
   CHECK(observed == whole.sweeps);
+  CHECK(whole.sweeps > 128);  // so a check came after one that was resumed
+}
+
+TEST_CASE("A pairwise fit whose budget ended goes on as an unbroken one", "[pairwise][long]") {
+  const weighted_problem problem(0);
+  pairwise_solver first(problem.graph, problem.data(), {.max_sweeps = 3});
+  CHECK(first.run().check.sweeps == 1024);
+  pairwise_solver second(problem.graph, problem.data());
+  test::load(test::save(first), second);
+  CHECK(second.run().theta == fit_pairwise(problem.graph, problem.data()).theta);
 }
 
 TEST_CASE("A pairwise fit with no time returns its start, unchecked", "[pairwise]") {

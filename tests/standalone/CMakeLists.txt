@@ -28,6 +28,7 @@ if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
   foreach(ranks 1 2 3)
     add_test(NAME mpi_on_${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:monro_mpi_test>)
   endforeach()
+  add_test(NAME mpi_leaving COMMAND ${launch} 3 $<TARGET_FILE:monro_mpi_test> leaving)
   add_test(NAME mpi_example COMMAND ${CMAKE_COMMAND} "-DLAUNCH=${launch}"
     -DPROGRAM=$<TARGET_FILE:mpi_ranks> -P ${CMAKE_CURRENT_SOURCE_DIR}/mpi_example.cmake)
   # Open MPI keeps to shared memory and loopback, and accepts root and more ranks than cores.
@@ -35,7 +36,7 @@ if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
     OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ${monro_test_environment})
-  set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_example PROPERTIES
+  set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_leaving mpi_example PROPERTIES
     ENVIRONMENT "${one_machine}" TIMEOUT 120 RESOURCE_LOCK mpi)
 else()
   add_test(NAME mpi COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: MPI was not found")

@@ -166,6 +166,14 @@ TEST_CASE("a failure between exchanges, or after the last, reaches every rank") 
              test::contains("not a std::exception"));
 }
 
+// Hidden, since only the end of the session may follow it.
+TEST_CASE("leaving", "[.]") {
+  const auto ranks = all_ranks();
+  if (ranks.rank() == 1) return;
+  CHECK_THAT(failure_of([&] { run(0.0, ensemble(walks{}, origin, 6, 0, ranks)); }),
+             test::contains("rank 1: it ended its session"));
+}
+
 TEST_CASE("ranks that part ways are told so") {
   const auto on_rank_1 = [](std::size_t replicas) {
     const auto ranks = all_ranks();

@@ -40,11 +40,8 @@ class pairwise_solver {
   pairwise_solver(pairwise_graph graph, pairwise_data data, pairwise_options options = {})
       : options_(validated(std::move(options), graph)),
         executor_(options_.threads),
-        rng_(options_.seed, 1),
         objective_(std::move(graph), std::move(data), options_.penalty, executor_),
-        plan_(options_.tolerance,
-              1.5 / detail::pairwise::largest_curvature(objective_, chains, rng_, executor_),
-              objective_.graph().sites()),
+        main_(first_checks()),
         chain_(objective_, chains, options_.seed, executor_),
         run_{options_.start.size() > 0 ? std::move(options_.start) : objective_.start()},
         average_(run_.theta) {}
@@ -60,23 +57,40 @@ class pairwise_solver {
       if (is_new) (detail::observe(hooks, taken), ...);
       return detail::ask(taken, hooks...);
     });
-    return {outcome, plan_.has_best() ? best_ : average_.value(), plan_.best(), run_.moves};
+    const bool is_average = last_is_best_ || !main_.plan.has_best();
+    return {outcome, is_average ? average_.value() : best_, current().plan.best(), run_.moves};
   }
 
   /// Loads into a solver that was constructed with the same arguments, but for threads and limits.
   /// The time limit starts anew.
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rng_, plan_, chain_, run_, average_, sweep_seconds_);
-    if (plan_.has_best()) best_.resize(run_.theta.size());
+    archive(main_.plan, chain_, run_, average_, sweep_seconds_);
+    if (main_.plan.has_best()) best_.resize(run_.theta.size());
     detail::archive_value(archive, best_);
-    detail::archive_optional(archive, trial_, [this] { start_check(1); });
+    detail::archive_optional(archive, main_.trial, [this] { start_check(main_, 1); });
+    archive(main_.rng);  // after the check, which draws from it as it starts
   }
 
  private:
   using clock = std::chrono::steady_clock;
   using schedule = detail::pairwise::schedule;
   using watcher = std::function<std::optional<status>(const step<Eigen::VectorXf>&, bool)>;
+
+  struct checks {
+    schedule plan;
+    generator rng;
+    std::optional<detail::pairwise::trial> trial = std::nullopt;
+  };
+
+  [[nodiscard]] checks first_checks() const {
+    generator rng(options_.seed, 1);
+    const double curvature =
+        detail::pairwise::largest_curvature(objective_, chains, rng, executor_);
+    return {schedule(options_.tolerance, 1.5 / curvature, objective_.graph().sites()), rng};
+  }
+
+  checks& current() { return last_ ? *last_ : main_; }
 
   static pairwise_options validated(pairwise_options options, const pairwise_graph& graph) {
     detail::require_positive("the tolerance", options.tolerance);
@@ -90,19 +104,21 @@ class pairwise_solver {
   status go_on(const watcher& watch) {
     ticked_ = clock::now();
     std::optional<status> verdict;
-    while (!verdict && !plan_.is_over() && seconds_ < options_.max_seconds) {
-      if (trial_) {
-        verdict = check(watch);
-      } else if (plan_.k() <= moves_left() && !time_is_short()) {
+    while (!verdict && !current().plan.is_over() && seconds_ < options_.max_seconds) {
+      if (current().trial) {
+        verdict = check(current(), watch);
+      } else if (!last_ && main_.plan.k() <= moves_left() && !time_is_short()) {
         verdict = train(watch);
-      } else if (!plan_.has_best() ||
-                 (plan_.is_undecided(run_.moves) && stride() == schedule::full_stride)) {
-        start_check(stride());
+      } else if (!last_) {
+        last_ = main_;
+      } else if (!last_->plan.has_best() ||
+                 (last_->plan.is_undecided(run_.moves) && stride() == schedule::full_stride)) {
+        start_check(*last_, stride());
       } else {
         break;
       }
     }
-    return verdict && !plan_.is_over() ? *verdict : plan_.outcome();
+    return verdict && !current().plan.is_over() ? *verdict : current().plan.outcome();
   }
 
   std::optional<status> train(const watcher& watch) {
@@ -112,15 +128,16 @@ class pairwise_solver {
       const double seconds = tick() / static_cast<double>(taken.k);
       sweep_seconds_ +=
           (seconds - sweep_seconds_) / static_cast<double>(std::min<std::uint64_t>(taken.n, 32));
-      due = plan_.check_is_due(taken, [&] { return trained_error(taken.theta); });
+      due = main_.plan.check_is_due(taken, [&] { return trained_error(taken.theta); });
+      due = due && stride() == schedule::full_stride;
       verdict = watch(taken, true);
       return verdict || due || time_is_short();
     };
     const budget limits{.steps = unlimited, .moves = moves_left()};
-    run_ = averaged_robbins_monro(std::move(run_), chain_, constant_gain{plan_.gain()},
-                                  fixed_length{plan_.k()}, limits, average_, pause);
+    run_ = averaged_robbins_monro(std::move(run_), chain_, constant_gain{main_.plan.gain()},
+                                  fixed_length{main_.plan.k()}, limits, average_, pause);
     if (run_.status == status::diverged) return status::diverged;
-    if (due && !time_is_short()) start_check(schedule::full_stride);
+    if (due) start_check(main_, schedule::full_stride);
     return verdict;
   }
 
@@ -129,28 +146,32 @@ class pairwise_solver {
            std::sqrt(objective_.squared_scale());
   }
 
-  void start_check(std::uint64_t stride) {
-    trial_.emplace(objective_, plan_.group_size(), stride, rng_);
+  void start_check(checks& by, std::uint64_t stride) const {
+    by.trial.emplace(objective_, by.plan.group_size(), stride, by.rng);
   }
 
-  std::optional<status> check(const watcher& watch) {
+  std::optional<status> check(checks& by, const watcher& watch) {
     chain_.sampler().prepare(average_.value());
     const Eigen::VectorXf no_drift;
-    while (!trial_->done()) {
-      trial_->advance(chain_.sampler());
+    while (!by.trial->done()) {
+      by.trial->advance(chain_.sampler());
       tick();
       const auto verdict =
-          watch({run_.steps, run_.theta, no_drift, plan_.gain(), plan_.k(), run_.moves}, false);
+          watch({run_.steps, run_.theta, no_drift, by.plan.gain(), by.plan.k(), run_.moves}, false);
       if (verdict || seconds_ >= options_.max_seconds) return verdict;
     }
-    const detail::pairwise::judge judge(objective_, average_.value(), *trial_, executor_);
-    if (plan_.take(judge.verdict(), run_.moves, trained_error(run_.theta)) ==
-        schedule::lesson::keep) {
+    const pairwise_check found =
+        detail::pairwise::judge(objective_, average_.value(), *by.trial, executor_).verdict();
+    const bool is_best =
+        by.plan.take(found, run_.moves, trained_error(run_.theta)) == schedule::lesson::keep;
+    if (last_) {
+      last_is_best_ = last_is_best_ || is_best;
+    } else if (is_best) {
       best_ = average_.value();
     } else {
       average_.restart(run_.theta = best_);
     }
-    trial_.reset();
+    by.trial.reset();
     tick();
     return std::nullopt;
   }
@@ -170,7 +191,8 @@ class pairwise_solver {
   // Counted in steps of training, which overstates it.
   [[nodiscard]] double check_seconds() const {
     using detail::pairwise::trial;
-    const auto sweeps = trial::groups * plan_.group_size() * trial::parts * schedule::full_stride;
+    const auto sweeps = trial::groups * (last_ ? *last_ : main_).plan.group_size() * trial::parts *
+                        schedule::full_stride;
     return sweep_seconds_ * static_cast<double>(sweeps) / chains;
   }
 
@@ -188,14 +210,16 @@ class pairwise_solver {
 
   pairwise_options options_;
   thread_executor executor_;
-  generator rng_;
   pairwise_objective objective_;
-  schedule plan_;
+  checks main_;
+  // The checks at the end of a budget work on a copy that is not saved, so that a run with a larger
+  // budget goes on as if there had been none.
+  std::optional<checks> last_;
+  bool last_is_best_ = false;
   pairwise_chain<> chain_;
   result<Eigen::VectorXf> run_;
   detail::pairwise::recent_average average_;
   Eigen::VectorXf best_;
-  std::optional<detail::pairwise::trial> trial_;
   clock::time_point ticked_;
   double seconds_ = 0;
   double sweep_seconds_ = 0;

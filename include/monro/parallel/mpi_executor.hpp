@@ -50,6 +50,7 @@ class rank_exchange {
   /// Labels besides a count of tasks.
   static constexpr std::int64_t failed = -1;
   static constexpr std::int64_t finished = -2;
+  static constexpr std::int64_t leaving = -3;
 
   explicit rank_exchange(MPI_Comm ranks) : ranks_(ranks) {
     int started = 0;
@@ -126,6 +127,7 @@ class rank_exchange {
       if (headers_[r].label == failed) fail(r, {from(r).begin(), from(r).end()});
     }
     const auto doing = [this](int r) {
+      if (headers_[r].label == leaving) return std::string("ended its session");
       return headers_[r].label == finished ? "finished"
                                            : message("came with ", headers_[r].label, " tasks");
     };
@@ -162,7 +164,21 @@ class mpi_session {
   /// `MPI_Finalize` waits for all the ranks, so an exception skips it: this process can then report
   /// the cause and exit, upon which the launcher ends the others.
   ~mpi_session() {
-    if (std::uncaught_exceptions() == 0) MPI_Finalize();
+    if (std::uncaught_exceptions() > 0) return;
+    while (!all_are_leaving()) {
+    }
+    MPI_Finalize();
+  }
+
+ private:
+  // Ranks that still wait for this one in an exchange get a `rank_failure` from it.
+  static bool all_are_leaving() {
+    try {
+      detail::rank_exchange{MPI_COMM_WORLD}(detail::rank_exchange::leaving, [](auto&) {});
+      return true;
+    } catch (const rank_failure&) {
+      return false;
+    }
   }
 };
 

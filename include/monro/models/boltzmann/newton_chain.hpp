@@ -141,14 +141,14 @@ class newton_chain {
   // Far from the maximum the observed information need not be positive, and the complete one
   // stands in.
   bool factorise(const survey& seen) {
-    Eigen::MatrixXd information = seen.covariance();
-    information.diagonal().array() += ridge_ + floor_of(seen);
+    complete_ = seen.covariance();
+    complete_.diagonal().array() += ridge_ + floor_of(seen);
     if (data_.incomplete().rows.rows() > 0) {
-      Eigen::MatrixXd observed = information;
+      Eigen::MatrixXd observed = complete_;
       seen.subtract_missing(observed);
       if (factor_.compute(observed).info() == Eigen::Success) return true;
     }
-    factor_.compute(information);
+    factor_.compute(complete_);
     return data_.incomplete().rows.rows() == 0;
   }
 
@@ -174,7 +174,8 @@ class newton_chain {
     Eigen::MatrixXd inverse_root = Eigen::MatrixXd::Identity(d, d);
     factor_.matrixL().solveInPlace(inverse_root);
     const Eigen::VectorXd variances = inverse_root.colwise().squaredNorm();
-    if (Eigen::Index(seen.states()) < 32 * d || variances.maxCoeff() * floor_of(seen) > 0.03) {
+    if (Eigen::Index(seen.states()) < 32 * d || variances.maxCoeff() * floor_of(seen) > 0.03 ||
+        !outweighs_noise(seen, variances)) {
       boost_ = std::min<std::uint64_t>(2 * boost_, 1024);
       return false;
     }
@@ -182,6 +183,19 @@ class newton_chain {
     sizes = scatter(steps.array().colwise() / found_.standard_error.array());
     found_.monte_carlo_error = sizes.errors.cwiseProduct(found_.standard_error);
     return true;
+  }
+
+  // The observed information is a difference, with the noise of the complete one. Returns whether
+  // that leaves each standard error good to about 2%.
+  [[nodiscard]] bool outweighs_noise(const survey& seen, const Eigen::VectorXd& variances) const {
+    if (data_.incomplete().rows.rows() == 0) return true;
+    const Eigen::Index d = variances.size();
+    const Eigen::MatrixXd inverse = factor_.solve(Eigen::MatrixXd::Identity(d, d));
+    const Eigen::MatrixXd product =
+        Eigen::MatrixXd(complete_.selfadjointView<Eigen::Lower>()) * inverse;
+    const Eigen::VectorXd exposed = inverse.cwiseProduct(product).colwise().sum();
+    return exposed.cwiseQuotient(variances).maxCoeff() * std::sqrt(8 / double(seen.states())) <=
+           0.04;
   }
 
   // The last two steps aim at an eighth of the k that the tolerance needs, and at all of it.
@@ -218,6 +232,7 @@ class newton_chain {
   double radius_ = 1;
   Eigen::VectorXd last_step_;
   double last_slope_ = 0;
+  Eigen::MatrixXd complete_;  // the information if no cell were missing
   Eigen::LLT<Eigen::MatrixXd> factor_;
   boltzmann_fit found_;
 };

@@ -35,7 +35,9 @@ class survey {
         residuals_(theta.size(), groups),
         complete_(graph, data.complete().rows.packets()),
         states_(graph, groups * kept),
-        completions_(groups, spin_bits(graph, data.incomplete().rows.packets())) {
+        kept_completions_(std::min(clamped_sweeps(k), 1 + 128 * kept / data.rows().rows())),
+        completions_(groups,
+                     spin_bits(graph, kept_completions_ * data.incomplete().rows.packets())) {
     gibbs_.prepare(from_spin_form(graph, theta));
     complete_.set(0, data.complete().rows);
     Eigen::VectorXd known = Eigen::VectorXd::Zero(theta.size());
@@ -65,12 +67,11 @@ class survey {
   /// Takes from a covariance the information in the missing cells (Louis): the mean over rows of
   /// half the squared difference between two completions.
   void subtract_missing(Eigen::MatrixXd& information) const {
-    const std::size_t words = std::max<std::size_t>(completions_[0].words(), 1);
-    const auto pairs = std::clamp<std::size_t>(states_.words() / words / 4, 1, groups / 2);
-    for (std::size_t c = 0; c < 4 * pairs; ++c) {
-      const std::size_t one = groups - 1 - c / 4 * 2 - c % 2;
-      const std::size_t other = groups - 1 - c / 4 * 2 - c / 2 % 2;
-      const double factor = (one == other ? -0.5 : 0.5) / (double(pairs) * data_.weight());
+    const double differences = 0.5 * groups * static_cast<double>(kept_completions_);
+    for (int c = 0; c < 2 * groups; ++c) {
+      const int one = c / 4 * 2 + c % 2;
+      const int other = c / 4 * 2 + c / 2 % 2;
+      const double factor = (one == other ? -0.5 : 0.5) / (differences * data_.weight());
       completions_[one].add_products(completions_[other], factor, information, executor_);
     }
   }
@@ -98,17 +99,19 @@ class survey {
   }
 
  private:
-  // Returns the mean of `count_negative` over k moves that follow a burn-in.
-  template <class Move, class Visit>
-  Eigen::VectorXd follow(const state_table& x, spin_bits& bits, std::uint64_t k, Move move,
-                         Visit visit) const {
+  // Returns the mean of `count_negative` over k moves that follow a burn-in, and calls `keep(slot)`
+  // after `kept` of them, evenly spread.
+  template <class Move, class Keep>
+  Eigen::VectorXd follow(const state_table& x, std::uint64_t k, std::uint64_t kept, Move move,
+                         Keep keep) const {
+    spin_bits bits(gibbs_.graph(), x.packets());
     Eigen::VectorXd counts = Eigen::VectorXd::Zero(residuals_.rows());
     for (std::uint64_t n = 0; n < 4 + k / 8; ++n) move();
-    for (std::uint64_t n = 0; n < k; ++n) {
+    for (std::uint64_t left = k, stride = k / kept; left-- > 0;) {
       move();
       bits.set(0, x);
       bits.count_negative(counts);
-      visit(n);
+      if (left % stride == 0 && left / stride < kept) keep(left / stride);
     }
     return counts / static_cast<double>(k);
   }
@@ -117,26 +120,28 @@ class survey {
     constexpr std::size_t size = state_table::packet;
     pairwise_chains own = g < groups / 2 ? pairwise_chains(gibbs_.graph(), size, rng)
                                          : pairwise_chains(data_.draw(size, rng), rng);
-    spin_bits bits(gibbs_.graph(), 1);
     const auto move = [&] {
       gibbs_.sweep(own);
       reverse_some(own.x, rng);
     };
-    const auto keep = [&, stride = k / kept](std::uint64_t n) {
-      const std::uint64_t left = k - 1 - n;
-      if (left % stride == 0 && left / stride < kept) states_.set(g * kept + left / stride, own.x);
-    };
-    return follow(own.x, bits, k, move, keep) / size;
+    const auto keep = [&](std::uint64_t slot) { states_.set(g * kept + slot, own.x); };
+    return follow(own.x, k, kept, move, keep) / size;
   }
 
   // The rows are many chains, so fewer sweeps match the precision of the free ones.
+  [[nodiscard]] std::uint64_t clamped_sweeps(std::uint64_t k) const {
+    return 8 + k * 64 / std::max<std::uint64_t>(data_.rows().rows(), 16);
+  }
+
   Eigen::VectorXd complete(std::size_t g, std::uint64_t k, generator& rng) {
     const state_table& seen = data_.incomplete().rows;
     if (seen.rows() == 0) return Eigen::VectorXd::Zero(residuals_.rows());
     pairwise_chains own(data_.filled(seen, rng, g >= groups / 2), rng);
-    const std::uint64_t fewer = 8 + k * 64 / std::max<std::uint64_t>(data_.rows().rows(), 64);
+    const auto keep = [&](std::uint64_t slot) {
+      completions_[g].set(slot * seen.packets(), own.x);
+    };
     return follow(
-        own.x, completions_[g], fewer, [&] { gibbs_.sweep(own, 1, &seen); }, [](std::uint64_t) {});
+        own.x, clamped_sweeps(k), kept_completions_, [&] { gibbs_.sweep(own, 1, &seen); }, keep);
   }
 
   // A heat-bath move between s and −s, which crosses between the two phases of an ordered model.
@@ -165,6 +170,7 @@ class survey {
   Eigen::MatrixXd residuals_;
   spin_bits complete_;
   spin_bits states_;
+  std::uint64_t kept_completions_;
   std::vector<spin_bits> completions_;
 };
 

@@ -52,7 +52,7 @@ class pairwise_chain {
         objective_->sites(completed) - model.sites() - ridge * graph.fields_of(theta);
     detail::pairwise::centred_step(
         graph, g, objective_->centre(), drift, gibbs_.executor(), [&](std::size_t e, auto block) {
-          std::array<float, pairwise_graph::max_states * pairwise_graph::max_states> seen;
+          std::array<float, pairwise_graph::max_cells> seen;
           model.pair(graph.edges()[e], seen.data());
           objective_->pair(completed, e, block);
           block -= Eigen::MatrixXf::Map(seen.data(), block.rows(), block.cols());

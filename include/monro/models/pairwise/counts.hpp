@@ -53,7 +53,7 @@ class frequencies {
                            return left[n] * q + right[n];
                          });
     }
-    std::array<std::uint32_t, pairwise_graph::max_states * pairwise_graph::max_states> count;
+    std::array<std::uint32_t, pairwise_graph::max_cells> count;
     std::fill_n(count.begin(), q_ * q_, 0);
     q_ <= few_states ? count_bits(at, count.data()) : count_rows(at, count.data());
     for (std::size_t c = 0; c < q_ * q_; ++c) out[c] = share(count[c]);
@@ -69,7 +69,7 @@ class frequencies {
 
   template <class Cell>
   void add_weights(std::size_t cells, float* out, Cell cell) const {
-    std::array<double, pairwise_graph::max_states * pairwise_graph::max_states> sum;
+    std::array<double, pairwise_graph::max_cells> sum;
     std::fill_n(sum.begin(), cells, 0);
     const auto size = static_cast<std::size_t>(weights_->size());
     const double* const weight = weights_->data();

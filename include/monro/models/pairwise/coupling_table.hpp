@@ -147,10 +147,12 @@ class coupling_table {
   void fill(const pairwise_graph& graph, const Eigen::VectorXf& theta, block& into) {
     const std::size_t q = graph.states();
     into.offsets.assign(into.chunks() * into.sites, 0);
-    std::array<std::int32_t, pairwise_graph::max_states * pairwise_graph::max_states> whole;
+    std::array<std::int32_t, pairwise_graph::max_cells> whole;
     for (const auto& link : into.links) {
       const auto [lowest, size] = ranges_[link.edge];
       const float* const values = &theta[graph.coupling(link.edge)];
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): x is at least 0, and lround does not
+      // vectorise
       const auto rounded = [scale = scale_](float x) { return std::int32_t(x * scale + 0.5F); };
       for (std::size_t c = 0; c < q * q; ++c) whole[c] = rounded(values[c] - lowest);
       const std::int32_t offset = rounded(size) + 1;

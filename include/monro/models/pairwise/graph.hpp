@@ -18,6 +18,7 @@ namespace monro {
 class pairwise_graph {
  public:
   static constexpr int max_states = 32;
+  static constexpr std::size_t max_cells = std::size_t{max_states} * max_states;  ///< Of an edge.
   static constexpr std::uint64_t max_sites = 1 << 24;
   static constexpr std::uint64_t max_edges = 1 << 24;
 

@@ -14,7 +14,7 @@ namespace monro {
 struct pairwise_options {
   /// `converged` means that both distances of a full-length `pairwise_check` are below this at
   /// their upper limits. At 0.17, an unlimited sample from the model has Pearson's r of 0.985 or
-  /// more.
+  /// more, unless the correlations are too weak to show in 10,000 rows.
   double tolerance = 0.17;
   pairwise_penalty penalty = {};
   Eigen::VectorXf start = {};  ///< By default that of independent sites.

@@ -16,17 +16,17 @@
 
 namespace monro::detail::restricted {
 
-/// A time limit, of which 0 seconds means none.
 class deadline {
  public:
-  explicit deadline(double seconds = 0, double spent = 0) : seconds_(seconds), before_(spent) {}
+  explicit deadline(double seconds = math::infinity, double spent = 0)
+      : seconds_(seconds), before_(spent) {}
 
   [[nodiscard]] double spent() const {
     return before_ + std::chrono::duration<double>(clock::now() - opened_).count();
   }
 
   /// Whether this share of the time has passed.
-  [[nodiscard]] bool past(double share) const { return seconds_ > 0 && spent() > share * seconds_; }
+  [[nodiscard]] bool past(double share) const { return spent() > share * seconds_; }
 
  private:
   using clock = std::chrono::steady_clock;

@@ -23,9 +23,9 @@ struct rbm_options {
   /// The most sweeps of the 128 training chains. 0 asks for 4e10 over the number of weights, kept
   /// from 10⁴ to 10⁶.
   std::uint64_t max_sweeps = 0;
-  /// If not 0, the wall time that all calls of one solver's `run` may take, checks included. A fit
+  /// The wall time that all calls of one solver's `run` may take, checks included. A fit
   /// that ends by it cannot be reproduced. The time is not saved with the solver.
-  double max_seconds = 0;
+  double max_seconds = math::infinity;
   double max_bytes = 16e9;  ///< A fit that needs more is refused before it allocates.
 };
 
@@ -59,7 +59,7 @@ namespace detail::restricted {
 inline rbm_options settled(rbm_options options, const rbm_data& data, std::size_t hidden) {
   require(hidden > 0, "a machine needs at least 1 hidden unit, not 0");
   require_non_negative("the tolerance", options.tolerance);
-  require_non_negative("max_seconds", options.max_seconds);
+  require(options.max_seconds >= 0, "max_seconds must be at least 0, not ", options.max_seconds);
   const double bytes = rbm_bytes(data.rows(), data.columns(), hidden);
   require(bytes <= options.max_bytes, "a machine of ", data.columns(), " visible and ", hidden,
           " hidden units needs ", std::ceil(bytes / 1e7) / 100, " GB of memory, and the limit is ",
