@@ -44,7 +44,9 @@ class pairwise_solver {
         main_(first_checks()),
         chain_(objective_, chains, options_.seed, executor_),
         run_{options_.start.size() > 0 ? std::move(options_.start) : objective_.start()},
-        average_(run_.theta) {}
+        average_(run_.theta) {
+    tick();
+  }
   pairwise_solver(const pairwise_solver&) = delete;
   pairwise_solver& operator=(const pairwise_solver&) = delete;
 
@@ -208,6 +210,7 @@ class pairwise_solver {
     return static_cast<std::uint64_t>(std::max(1.0, share * schedule::full_stride));
   }
 
+  clock::time_point ticked_ = clock::now();
   pairwise_options options_;
   thread_executor executor_;
   pairwise_objective objective_;
@@ -220,7 +223,6 @@ class pairwise_solver {
   result<Eigen::VectorXf> run_;
   detail::pairwise::recent_average average_;
   Eigen::VectorXf best_;
-  clock::time_point ticked_;
   double seconds_ = 0;
   double sweep_seconds_ = 0;
 };
