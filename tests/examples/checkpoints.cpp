@@ -137,8 +137,8 @@ TEST_CASE("a failed write keeps the last good checkpoint, and the fit goes on", 
   const json unbroken = folder.result(fit);
   const std::string good = early_checkpoint(folder, fit);
 
-  // Each write ends at 1024 bytes or fewer, as on a full disk.
-  test::process cramped("ulimit -f 1; " + folder.shell_line(fit + always_saving));
+  // Each write ends at 8 kB or less, as on a full disk. LLVM's OpenMP needs 1 kB to start.
+  test::process cramped("ulimit -f 8; " + folder.shell_line(fit + always_saving));
   cramped.end_with(0);
   CHECK(folder.said("saved.partial: cannot be written"));
   CHECK_THAT(folder.read(".out"), test::contains("var_log_ka"));
