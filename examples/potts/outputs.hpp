@@ -12,6 +12,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 /// What fit_potts makes from a model.
@@ -36,7 +38,8 @@ inline std::vector<contact> ranked_contacts(const potts_model& model) {
       gap == std::string::npos ? std::nullopt : std::optional(static_cast<int>(gap)));
   std::vector<contact> ranked;
   for (const double score : scores) ranked.push_back({model.graph.edges()[ranked.size()], score});
-  std::ranges::stable_sort(ranked, std::ranges::greater{}, &contact::score);
+  std::ranges::sort(ranked, {},
+                    [](const contact& c) { return std::tuple(-c.score, c.at.i, c.at.j); });
   return ranked;
 }
 

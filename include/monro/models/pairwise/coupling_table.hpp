@@ -107,7 +107,7 @@ class coupling_table {
     }
     for (std::size_t next_row = 0; block & each : blocks_) {
       const auto is_own = [&](std::uint32_t site) { return site - each.first_site < each.sites; };
-      std::ranges::stable_sort(each.links, {}, &block::link::neighbour);
+      std::ranges::sort(each.links, {}, &block::link::neighbour);
       for (auto& link : each.links) {
         if (is_own(link.neighbour)) continue;
         if (each.neighbours.empty() || each.neighbours.back() != link.neighbour) {
