@@ -151,8 +151,8 @@ class coupling_table {
     for (const auto& link : into.links) {
       const auto [lowest, size] = ranges_[link.edge];
       const float* const values = &theta[graph.coupling(link.edge)];
-      // NOLINTNEXTLINE(bugprone-incorrect-roundings): x is at least 0, and lround does not
-      // vectorise
+      // x is at least 0, and lround does not vectorise.
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings)
       const auto rounded = [scale = scale_](float x) { return std::int32_t(x * scale + 0.5F); };
       for (std::size_t c = 0; c < q * q; ++c) whole[c] = rounded(values[c] - lowest);
       const std::int32_t offset = rounded(size) + 1;
