@@ -11,6 +11,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/warnings.txt monro_warnings)
   target_compile_options(monro_program INTERFACE ${monro_warnings} $<$<BOOL:${MONRO_WERROR}>:-Werror>
     # False alarms of g++ 12 inside its own AVX-512 header and std::string.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-init-self>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
