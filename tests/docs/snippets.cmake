@@ -4,10 +4,18 @@
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
-set(includes "")
-set(cases "")
+# A page compiles in the unit of the folder that already has its headers.
+set(unit_of_checkpoints solve)
+set(unit_of_diagnostics theory)
+set(unit_of_finite_chains theory)
+set(unit_of_lattice methods)
+set(unit_of_likelihood methods)
+set(unit_of_tutorial solve)
+
 foreach(page IN LISTS pages)
-  cmake_path(GET page FILENAME name)
+  cmake_path(GET page STEM name)
+  set(includes "")
+  set(cases "")
   file(READ ${page} rest)
   set(number 0)
   while(rest MATCHES "```cpp\n(.*)")
@@ -27,16 +35,21 @@ foreach(page IN LISTS pages)
         string(APPEND code "SUCCEED(\"its static assertions hold\");\n")
       endif()
     endif()
-    string(APPEND cases "TEST_CASE(\"${name}, block ${number}\", \"[docs]\") {\n"
+    string(APPEND cases "TEST_CASE(\"${name}.md, block ${number}\", \"[docs]\") {\n"
       "using namespace monro;\n${code}}\n")
   endwhile()
-endforeach()
 
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/doc_snippets.cpp)
-file(WRITE ${generated}.new "#include <monro/monro.hpp>\n#include <support/catch.hpp>\n"
-  "#include <support/files.hpp>\n${includes}"
-  "#define DOC_CHECK(...) CHECK(static_cast<bool>(__VA_ARGS__))\n${cases}")
-file(COPY_FILE ${generated}.new ${generated} ONLY_IF_DIFFERENT)
-target_sources(monro_tests PRIVATE ${generated})
-# Both fit lattices, which is the dearest thing to compile.
-set_source_files_properties(${generated} PROPERTIES UNITY_GROUP methods)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}.cpp)
+  file(WRITE ${generated}.new "#include <monro/driver.hpp>\n#include <support/catch.hpp>\n"
+    "#include <support/files.hpp>\n${includes}"
+    "#define DOC_CHECK(...) CHECK(static_cast<bool>(__VA_ARGS__))\n${cases}")
+  file(COPY_FILE ${generated}.new ${generated} ONLY_IF_DIFFERENT)
+  target_sources(monro_tests PRIVATE ${generated})
+  set(unit policies)
+  if(DEFINED unit_of_${name})
+    set(unit ${unit_of_${name}})
+  elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+    set(unit ${name})
+  endif()
+  set_source_files_properties(${generated} PROPERTIES UNITY_GROUP ${unit})
+endforeach()
