@@ -18,6 +18,9 @@ target_compile_definitions(monro_tests PRIVATE
 # users build them.
 set(monro_test_options $<$<AND:$<CXX_COMPILER_ID:GNU,Clang>,$<CONFIG:Release>>:-O1>)
 target_compile_options(monro_tests PRIVATE ${monro_test_options})
+if(NOT MONRO_PRECOMPILE)
+  target_precompile_headers(monro_tests PRIVATE <Eigen/Core> <nlohmann/json.hpp> support/catch.hpp)
+endif()
 
 add_custom_target(monro_all_tests)
 add_dependencies(monro_all_tests monro_tests monro_examples)
@@ -47,7 +50,8 @@ foreach(folder IN LISTS folders)
   string(APPEND untagged "~[${folder}]")
 endforeach()
 if("data" IN_LIST folders)
-  set_tests_properties(data PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: no data folder")
+  # The longest starts first.
+  set_tests_properties(data PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: no data folder" COST 100)
 endif()
 add_test(NAME every_test_has_a_folder_tag COMMAND monro_tests ${untagged})
 set_tests_properties(every_test_has_a_folder_tag PROPERTIES
