@@ -103,3 +103,14 @@ TEST_CASE("a stopped Euler run gives the estimate from its paths so far", "[eule
   test::load(test::save(solver), other);
   CHECK_REFUSED("belong to another run", other.run(enough));
 }
+
+TEST_CASE("a saved tally is refused if any of its counts is impossible", "[euler]") {
+  using detail::payoff_tally;
+  for (const auto member : {&payoff_tally::first, &payoff_tally::second, &payoff_tally::combined}) {
+    for (const double count : {-1.0, 1e267, math::not_a_number}) {
+      payoff_tally tally;
+      (tally.*member).count = count;
+      CHECK_REFUSED("the count of paths", test::load(test::save(tally), tally));
+    }
+  }
+}

@@ -32,7 +32,9 @@ struct payoff_tally {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(first, second, combined);
-    require_sound(first.count >= 0 && first.count <= 0x1p52, "the count of paths");
+    for (const double count : {first.count, second.count, combined.count}) {
+      require_sound(count >= 0 && count <= 0x1p52, "the count of paths");
+    }
   }
 };
 
