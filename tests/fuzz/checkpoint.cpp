@@ -6,7 +6,10 @@
 #include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/methods/solve.hpp>
+#include <monro/models/boltzmann.hpp>
 #include <monro/models/noisy_lattice.hpp>
+#include <monro/models/pairwise.hpp>
+#include <monro/models/rbm.hpp>
 #include <network/model.hpp>
 #include <support/byte_archive.hpp>
 #include <support/checkpoint_file.hpp>
@@ -78,10 +81,10 @@ target target_of(Make make, Advance advance, Use use) {
   };
 }
 
-template <class Make>
+template <class Theta = VectorXd, class Make>
 target solver_target(Make make, std::uint64_t steps) {
   const auto advance = [steps](auto& solver) {
-    solver.run([steps](const step<VectorXd>& taken) { return taken.n == steps; });
+    solver.run([steps](const step<Theta>& taken) { return taken.n == steps; });
   };
   return target_of(make, advance, [](auto&) {});
 }
@@ -118,6 +121,22 @@ void add_roots(std::vector<target>& all) {
     };
     all.insert(all.end(), {solver_target(root, 2), solver_target(root, 40)});
   }
+}
+
+void add_machines(std::vector<target>& all) {
+  const std::vector<std::uint8_t> cells{0, 0, 0, 1, 1, 0, 1, 1, 1, state_table::missing};
+  const state_table rows(cells, 2);
+  const auto pairwise = [rows] {
+    return pairwise_solver(pairwise_graph(2, 2), pairwise_data(rows, 2), {.threads = 1});
+  };
+  const auto boltzmann = [rows] {
+    return boltzmann_solver(pairwise_graph(2, 2), rows, {.threads = 1});
+  };
+  const auto restricted = [data = rbm_data(sample_rbm(rbm::zero(3, 1), 8, 1), 3)] {
+    return rbm_solver(data, 2, {.threads = 1});
+  };
+  all.insert(all.end(), {solver_target<Eigen::VectorXf>(pairwise, 20), solver_target(boltzmann, 3),
+                         solver_target<Eigen::VectorXf>(restricted, 300)});
 }
 
 target network_target() {
@@ -169,6 +188,7 @@ std::vector<target> all_targets() {
   std::vector<target> all{parse, parse_body, network_target(), euler_target(), trace_target()};
   add_lattices(all);
   add_roots(all);
+  add_machines(all);
   return all;
 }
 
