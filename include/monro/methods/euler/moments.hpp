@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/math/simd.hpp>
 
@@ -53,6 +54,7 @@ struct moments {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(count, mean, spread, low, high);
+    require_sound(count >= 0 && count <= 0x1p52, "the count of paths");
   }
 
  private:

@@ -32,9 +32,6 @@ struct payoff_tally {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(first, second, combined);
-    for (const double count : {first.count, second.count, combined.count}) {
-      require_sound(count >= 0 && count <= 0x1p52, "the count of paths");
-    }
   }
 };
 
