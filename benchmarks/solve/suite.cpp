@@ -9,7 +9,7 @@
 
 namespace {
 
-void score(benchmark::State& state, const suite::problem& posed, double looseness) {
+void score(benchmark::State& state, const suite::typed_problem& posed, double looseness) {
   suite::score found;
   for ([[maybe_unused]] auto iteration : state) found = suite::measure(posed, 400, looseness);
   state.counters["converged"] = found.converged;
@@ -20,7 +20,7 @@ void score(benchmark::State& state, const suite::problem& posed, double loosenes
 
 const bool registered = [] {
   for (const auto& [name, looseness] : {std::pair{"tight", 1.0}, {"loose", 10.0}}) {
-    for (const suite::problem& posed : suite::problems()) {
+    for (const suite::typed_problem& posed : suite::typed_problems()) {
       const std::string title = std::string("solve_suite/") + name + "/" + posed.name;
       benchmark::RegisterBenchmark(title.c_str(), score, posed, looseness)
           ->Iterations(1)

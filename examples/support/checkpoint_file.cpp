@@ -28,7 +28,8 @@ namespace fs = std::filesystem;
 using monro::detail::message;
 
 constexpr std::string_view magic = "monro-cp";
-constexpr std::uint32_t format_version = 1;
+// Version 2 changed only the state of `root_solver`, which itself knows the older one.
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t header_size = 24;
 static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8,
               "a checkpoint holds numbers as they lie in memory");
@@ -91,10 +92,10 @@ std::uint32_t check_header(const std::string& file, std::string_view start, std:
   std::uint32_t sum = 0;
   std::uint64_t length = 0;
   byte_reader{start.substr(magic.size())}(version, sum, length);
-  if (version != format_version) {
-    throw bad_input(
-        file, 0,
-        message("has the format version ", version, ", and this program reads ", format_version));
+  if (version < 1 || version > format_version) {
+    throw bad_input(file, 0,
+                    message("has the format version ", version, ", and this program reads 1 to ",
+                            format_version));
   }
   if (length != size - header_size) {
     throw bad_input(

@@ -187,7 +187,7 @@ TEST_CASE("a bad checkpoint is refused with its cause, and left alone", "[exampl
   refused(good.substr(0, 20), "is truncated within its header");
   refused(good.substr(0, good.size() - 1), "is truncated: it has");
   refused(good + '\n', "is corrupt: it has");
-  refused(flipped(8), "format version 3");
+  refused(flipped(8), "format version 0");
   refused(flipped(good.size() / 2), "its checksum is wrong");
   refused(support::header_for(std::string(8, '\x7f')) + std::string(8, '\x7f'), "ends too soon");
   refused(changed([](auto& file) { file.stages[0].pop_back(); }), "does not fit this run");

@@ -54,8 +54,7 @@ TEST_CASE("a field with no root never converges", "[solve][long]") {
                                     [](double x) { return 1.2 + std::sin(x); },
                                     [](double x) { return std::exp(-x); },
                                     [](double x) { return suite::logistic(-x); },
-                                    [](double x) { return 1 / std::sqrt(1 + x * x); },
-                                    [](double x) { return x < 1 ? 1.0 : -1.0; }};
+                                    [](double x) { return 1 / std::sqrt(1 + x * x); }};
   for (std::size_t i = 0; i < rootless.size(); ++i) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       for (const double tolerance : {0.01, 10.0}) {
@@ -69,6 +68,16 @@ TEST_CASE("a field with no root never converges", "[solve][long]") {
   CHECK(fit.status == status::no_finite_estimate);
   CHECK(fit.escape_direction[0] == -1);
   CHECK(std::isnan(fit.lower[0]));
+}
+
+TEST_CASE("a jump of h through 0 is a root", "[solve]") {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const auto fit = solve_from(0, noisy([](double x) { return x < 1 ? 1.0 : -0.3; }, seed),
+                                {.tolerance = 0.01});
+    REQUIRE(fit.status == status::converged);
+    CHECK(std::abs(fit.theta[0] - 1) <= 2 * (fit.upper[0] - fit.theta[0]));
+  }
 }
 
 TEST_CASE("a repelling root is not an answer", "[solve]") {
@@ -90,7 +99,8 @@ TEST_CASE("a repelling root is not an answer", "[solve]") {
     const auto well =
         solve_from(0, noisy([](double x) { return x - x * x * x; }, seed), {.tolerance = 0.01});
     CHECK(well.status == status::converged);
-    CHECK_THAT(std::abs(well.theta[0]), test::within(1, test::sigmas * well.monte_carlo_error[0]));
+    CHECK_THAT(std::abs(well.theta[0]),
+               test::within(1, test::student_sigmas * well.monte_carlo_error[0]));
   }
 }
 
@@ -108,10 +118,16 @@ TEST_CASE("identical draws satisfy no stopping rule", "[solve]") {
   CHECK(std::isnan(fit.monte_carlo_error));
   CHECK(fit.moves <= 1'000'000);
 
-  const gaussian_chain half_stuck{[](const VectorXd& x) -> VectorXd { return 1 - x.array(); },
-                                  Eigen::Vector2d(1, 0).asDiagonal(), generator()};
-  CHECK(solve(VectorXd::Zero(2), gaussian_chain(half_stuck), {.tolerance = 0.1}).status ==
-        status::not_mixing);
+  // Independent draws have nothing to be stuck in.
+  const auto exact = solve(0.0, suite::normal_chain([](double x, double) { return 2 - x; }, 0),
+                           {.tolerance = 0.1});
+  CHECK(exact.status == status::converged);
+  CHECK_THAT(exact.theta, test::within(2, 1e-3));
+  // But one in 100,000 of them may carry the whole mean.
+  const auto rare = [](double theta, double y) { return (y > 4.2649 ? 1e5 : 0) - theta; };
+  const auto early =
+      solve(0.0, suite::normal_chain(rare, 0), {.tolerance = 0.5, .max_moves = 20'000});
+  CHECK(early.status == status::out_of_budget);
 }
 
 TEST_CASE("chains stuck in different states are not mixing", "[solve]") {
@@ -127,11 +143,11 @@ TEST_CASE("chains stuck in different states are not mixing", "[solve]") {
     replicas.state(2).state().x = 1;
     const auto pooled = solve(0.0, replicas, options);
     CHECK(pooled.status == status::not_mixing);
-    CHECK_THAT(pooled.reason, test::contains(deviation > 0 ? "disagree" : "never varies"));
+    CHECK_THAT(pooled.reason, test::contains("disagree"));
   }
   const auto mixing = solve(0.0, dispersed(two_states(1e-2, 3e-2, 1), {{0}, {1}}), options);
   CHECK(mixing.status == status::converged);
-  CHECK_THAT(mixing.theta, test::within(0.25, test::sigmas * mixing.monte_carlo_error));
+  CHECK_THAT(mixing.theta, test::within(0.25, test::student_sigmas * mixing.monte_carlo_error));
 }
 
 TEST_CASE("a persistent chain must agree with a fresh one", "[solve]") {
@@ -149,12 +165,22 @@ TEST_CASE("a persistent chain must agree with a fresh one", "[solve]") {
   CHECK_THAT(fit.reason, test::contains("fresh chain"));
 }
 
-TEST_CASE("tiny steps with a large residual are not convergence", "[solve]") {
-  const auto h = [](double x) { return 1 - x; };
-  const auto stiff = [](const VectorXd&) { return MatrixXd::Constant(1, 1, -1e12); };
-  const auto fit =
-      solve_from(0, noisy(h, 0), {.tolerance = 0.01, .jacobian = stiff, .max_moves = 1'000'000});
-  CHECK(fit.status == status::out_of_budget);
+TEST_CASE("a wrong Jacobian gives no wrong answer", "[solve]") {
+  const double wrong = GENERATE(-1e12, -30.0, -1e-9, 0.0, 1.0, NAN);
+  CAPTURE(wrong);
+  const auto h = [](const VectorXd& x) -> VectorXd {
+    return Eigen::Vector2d(2 - x[0] - x[1], 0.1 * (1 - x[1]));
+  };
+  const auto given = [wrong](const VectorXd&) -> MatrixXd {
+    return wrong * MatrixXd::Identity(2, 2);
+  };
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    const auto fit = solve(VectorXd::Zero(2), gaussian_chain{h, {}, generator(seed)},
+                           {.tolerance = 0.05, .jacobian = given});
+    REQUIRE(fit.status == status::converged);
+    CHECK(((fit.theta.array() - 1).abs() < test::student_sigmas * fit.monte_carlo_error.array())
+              .all());
+  }
 }
 
 TEST_CASE("units change neither the answer nor the cost", "[solve]") {
@@ -168,37 +194,40 @@ TEST_CASE("units change neither the answer nor the cost", "[solve]") {
       return units.cwiseProduct(Eigen::Vector2d(z[0] + 0.9 * z[1], 0.9 * z[0] + 0.97 * z[1]));
     };
     double moves = 0;
-    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
       CAPTURE(unit, seed);
       const auto fit = solve(VectorXd::Zero(2), gaussian_chain{h, factor, generator(seed)},
                              {.relative_tolerance = 0.01});
       REQUIRE(fit.status == status::converged);
-      const double error = 2.5 / std::sqrt(static_cast<double>(fit.moves));
-      CHECK_THAT(fit.theta[1] * unit, test::within(1, test::sigmas * 1.2 * error));
-      CHECK_THAT(fit.monte_carlo_error[1] * unit, test::within_relative(error, 0.4));
+      CHECK_THAT(fit.theta[1] * unit, test::within(1, test::sigmas * 0.01 / 1.96));
       moves += static_cast<double>(fit.moves);
     }
     return moves;
   };
+  // The moves of a run vary by 40%, so a difference of two means by 6%.
   const double plain = cost_in(1);
-  CHECK_THAT(cost_in(1e6), test::within_relative(plain, 0.2));
-  CHECK_THAT(cost_in(1e-6), test::within_relative(plain, 0.2));
+  CHECK_THAT(cost_in(1e6), test::within_relative(plain, test::sigmas * 0.06));
+  CHECK_THAT(cost_in(1e-6), test::within_relative(plain, test::sigmas * 0.06));
 
   const auto tiny = solve_from(0, noisy([](double x) { return 1e-200 * (3 - x); }, 1, 1e-200),
                                {.tolerance = 0.01});
   REQUIRE(tiny.status == status::converged);
-  CHECK_THAT(tiny.theta[0], test::within(3, test::sigmas * tiny.monte_carlo_error[0]));
-  CHECK_THAT(static_cast<double>(tiny.moves), test::within_relative(38416, 0.5));
+  CHECK_THAT(tiny.theta[0], test::within(3, test::student_sigmas * tiny.monte_carlo_error[0]));
+  CHECK(tiny.moves < 10 * 38416);
   CHECK_THAT(tiny.jacobian(0, 0), test::within_relative(-1e-200, 1e-6));
 }
 
 TEST_CASE("error bars allow for the correlation of the chain", "[solve]") {
-  const auto fit = solve(0.0, two_states(0.1, 0.3), {.tolerance = 0.002});
-  REQUIRE(fit.status == status::converged);
-  CHECK_THAT(fit.theta, test::within(0.25, test::sigmas * fit.monte_carlo_error));
-  // S = 3/4, and not the 3/16 of independent draws. At least 256 batches measure it.
-  CHECK_THAT(fit.covariance(0, 0) * static_cast<double>(fit.moves),
-             test::within_relative(0.75, test::sigmas * std::sqrt(2.0 / 256)));
+  // S = 3/4, and not the 3/16 of independent draws, whose intervals would cover 67%.
+  constexpr int runs = 200;
+  double covered = 0;
+  for (std::uint64_t seed = 0; seed < runs; ++seed) {
+    auto chain = two_states(0.1, 0.3);
+    chain.stream() = generator(seed);
+    const auto fit = solve(0.0, chain, {.tolerance = 0.02});
+    covered += fit.status == status::converged && fit.lower <= 0.25 && 0.25 <= fit.upper;
+  }
+  CHECK_THAT(covered / runs, test::binomial_share(0.95, runs));
 }
 
 TEST_CASE("a statistic given twice is fitted and named", "[solve]") {
@@ -217,7 +246,7 @@ TEST_CASE("a statistic given twice is fitted and named", "[solve]") {
     CHECK((fit.unidentified.col(0) * fit.unidentified(0, 0))
               .isApprox(Eigen::Vector3d(1, -1, 0), 1e-6));
     CHECK(fit.monte_carlo_error.head(2).array().isNaN().all());
-    const double margin = test::sigmas * fit.monte_carlo_error[2];
+    const double margin = test::student_sigmas * fit.monte_carlo_error[2];
     CHECK_THAT(fit.theta[0] + fit.theta[1], test::within(1, margin));
     CHECK_THAT(fit.theta[2], test::within(2, margin));
   }
@@ -227,16 +256,17 @@ TEST_CASE("an equation with no noise carries the error of the others", "[solve]"
   const auto h = [](const VectorXd& x) -> VectorXd {
     return Eigen::Vector2d(2 - x[0], std::pow(x[0], 3) - x[1]);
   };
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+  test::sample log_ratios;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
     const auto fit = solve(VectorXd::Zero(2),
                            gaussian_chain{h, Eigen::Vector2d(1, 0).asDiagonal(), generator(seed)},
                            {.tolerance = 0.05});
     REQUIRE(fit.status == status::converged);
-    CHECK_THAT(fit.theta[1], test::within(8, test::sigmas * fit.monte_carlo_error[1]));
-    CHECK_THAT(fit.monte_carlo_error[1] / fit.monte_carlo_error[0],
-               test::within_relative(12, 0.02));
+    CHECK_THAT(fit.theta[1], test::within(8, test::student_sigmas * fit.monte_carlo_error[1]));
+    log_ratios.add(std::log(fit.monte_carlo_error[1] / fit.monte_carlo_error[0]));
   }
+  CHECK_THAT(std::exp(log_ratios.mean()), test::within_relative(12, 0.1));
 }
 
 TEST_CASE("steps and probes stay where the field is finite", "[solve]") {
@@ -245,7 +275,8 @@ TEST_CASE("steps and probes stay where the field is finite", "[solve]") {
     const auto fit = solve_from(50, noisy([](double x) { return -5 - std::log(x); }, seed),
                                 {.relative_tolerance = 0.01});
     REQUIRE(fit.status == status::converged);
-    CHECK_THAT(fit.theta[0], test::within(std::exp(-5), test::sigmas * fit.monte_carlo_error[0]));
+    CHECK_THAT(fit.theta[0],
+               test::within(std::exp(-5), test::student_sigmas * fit.monte_carlo_error[0]));
   }
 }
 

@@ -1,6 +1,9 @@
+#include <monro/length/adaptive_length.hpp>
+#include <monro/length/exponential_kappa.hpp>
 #include <monro/methods/solve.hpp>
 #include <support/catch.hpp>
 #include <support/pieces.hpp>
+#include <support/statistics.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -104,4 +107,38 @@ TEST_CASE("a stopped solver goes on, and its save fits no other size", "[solve]"
   root_solver larger(VectorXd::Zero(3), bent_chain(0), options);
   CHECK_REFUSED("has 2 parameters, not 3", test::load(test::save(solver), larger));
   CHECK(solver.run().theta == whole.theta);
+}
+
+TEST_CASE("forks, bounds and a user's length resume with the same bits", "[solve]") {
+  const auto f = [](const VectorXd& theta, const VectorXd& x) -> VectorXd { return x - theta; };
+  const auto kernel = [](const VectorXd&, VectorXd& x, generator& rng) {
+    for (double& value : x) value = value / 2 + standard_normal(rng);
+  };
+  const auto make = [&](int threads) {
+    return root_solver(VectorXd::Constant(3, 2), markov_chain(f, kernel, VectorXd::Zero(3).eval()),
+                       {.tolerance = 0.05, .threads = threads},
+                       box_projection(Eigen::Vector3d(-5, 1, -5), Eigen::Vector3d(5, 5, 5)),
+                       fixed_coordinates{2}, adaptive_length(exponential_kappa({.k0 = 2})));
+  };
+  const auto whole = make(1).run();
+  const auto [resumed, stops] = test::step_by_step(make);
+  CHECK(whole.status == status::converged);
+  CHECK(resumed.moves == whole.moves);
+  CHECK((test::bits_of(resumed.theta, resumed.upper) == test::bits_of(whole.theta, whole.upper)));
+}
+
+TEST_CASE("a run that spent its budget goes on under a larger one", "[solve]") {
+  const VectorXd start = VectorXd::Zero(2);
+  root_solver first(start, bent_chain(0), {.tolerance = 0.01, .max_moves = 5000});
+  const auto part = first.run();
+  CHECK(part.status == status::out_of_budget);
+  root_solver second(start, bent_chain(0), {.tolerance = 0.01});
+  test::load(test::save(first), second);
+  std::uint64_t first_step = 0;
+  const auto rest = second.run([&](const step<VectorXd>& taken) {
+    if (first_step == 0) first_step = taken.n;
+  });
+  CHECK(first_step == part.steps + 1);
+  CHECK(rest.status == status::converged);
+  CHECK((rest.theta.array() - 1).abs().maxCoeff() < test::sigmas * 0.01 / 1.96);
 }

@@ -3,6 +3,7 @@
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -33,7 +34,7 @@ TEST_CASE("the suite converges, with intervals that cover at near the optimal co
   double runs = 0;
   double covered = 0;
   double cost = 0;
-  for (const suite::problem& posed : suite::problems()) {
+  for (const suite::typed_problem& posed : suite::typed_problems()) {
     CAPTURE(posed.name);
     const std::uint64_t seeds = posed.root.size() > 10 ? 2 : 16;
     const suite::score found = suite::measure(posed, seeds);
@@ -75,26 +76,31 @@ TEST_CASE("random stable fields in random units are solved", "[solve]") {
     CHECK(((fit.upper - fit.theta).array() <= 0.01 * fit.theta.array().abs()).all());
     scores.add(std::pow((fit.theta[0] - 1 / units[0]) / fit.monte_carlo_error[0], 2));
   }
-  CHECK_THAT(scores.mean(), test::within(1, test::sigmas * std::sqrt(2.0 / 60)));
+  CHECK_MEAN(scores, 1);
 }
 
 TEST_CASE("the covariance and Jacobian of a non-symmetric field are right", "[solve]") {
   MatrixXd a(2, 2);
   a << 1, 3, 0, 2;
   const MatrixXd optimal = MatrixXd(a.transpose() * a).inverse();
+  const bool given = GENERATE(false, true);
   solve_options options{.tolerance = 0.002};
-  const auto measured = solve(VectorXd::Zero(2), linear_chain(a, 1), options);
-  options.jacobian = [&](const VectorXd&) -> MatrixXd { return -a; };
-  const auto given = solve(VectorXd::Zero(2), linear_chain(a, 1), options);
-  for (const auto& fit : {measured, given}) {
+  if (given) options.jacobian = [&](const VectorXd&) -> MatrixXd { return -a; };
+  std::array<test::sample, 2> scores;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const auto fit = solve(VectorXd::Zero(2), linear_chain(a, seed), options);
     REQUIRE(fit.status == status::converged);
     CHECK(fit.jacobian.isApprox(-a, 1e-6));
-    CHECK(optimal.isApprox(fit.covariance * static_cast<double>(fit.moves),
-                           test::sigmas * std::sqrt(2.0 / 256)));
+    CHECK(fit.covariance.diagonal().isApprox(fit.monte_carlo_error.cwiseAbs2()));
+    const auto correlation = [](const MatrixXd& c) {
+      return c(0, 1) / std::sqrt(c(0, 0) * c(1, 1));
+    };
+    scores[0].add(correlation(fit.covariance) - correlation(optimal));
+    scores[1].add(fit.covariance(0, 0) * static_cast<double>(fit.moves) / optimal(0, 0));
   }
-  options.tolerance = 0.5;
-  const auto cheap = solve(VectorXd::Zero(2), linear_chain(a, 1), options);
-  CHECK(cheap.moves < solve(VectorXd::Zero(2), linear_chain(a, 1), {.tolerance = 0.5}).moves);
+  CHECK_MEAN(scores[0], 0);
+  // The moves that the estimate does not rest on make this the cost of a run.
+  CHECK_THAT(scores[1].mean(), test::within(1.15, 0.15 + test::sigmas * scores[1].error()));
 }
 
 TEST_CASE("the diagonal form has right error bars for coupled components", "[solve]") {
@@ -108,13 +114,15 @@ TEST_CASE("the diagonal form has right error bars for coupled components", "[sol
     return pull;
   };
   auto fit = solve(VectorXd::Zero(d), suite::gaussian_chain{h, {}, generator()},
-                   {.tolerance = 0.005, .scales = units.inverse()});
+                   {.tolerance = 0.001, .scales = units.inverse()});
   REQUIRE(fit.status == status::converged);
   CHECK(fit.covariance.size() == 0);
   fit.theta.array() *= units;
   fit.monte_carlo_error.array() *= units;
   // Neighbouring errors are correlated, which leaves about d/3 independent ones.
-  CHECK_THAT(mean_squared_score(fit, 1), test::within(1, test::sigmas * std::sqrt(6.0 / d)));
+  // Each has Student's law with up to 16 degrees of freedom, whose variance is 16/14.
+  CHECK_THAT(mean_squared_score(fit, 1),
+             test::within(16.0 / 14, test::sigmas * std::sqrt(9.0 / d)));
   // Far from the ends the diagonal of J⁻² is (1 − 0.7²)^(−3/2).
   const double cost = fit.monte_carlo_error.array().square().mean() *
                       static_cast<double>(fit.moves) / std::pow(0.51, -1.5);
@@ -140,8 +148,8 @@ TEST_CASE("hooks see every step and may stop the run", "[solve]") {
   trace path;
   const auto whole = solve(VectorXd::Zero(1), linear_chain(one, 0), {.tolerance = 0.01}, path);
   REQUIRE(path.size() == whole.steps);
-  CHECK(path[0].gain == 1);
-  CHECK(path[path.size() - 1].gain < 0.01);
+  CHECK(path[0].k == 1);
+  CHECK(path[path.size() - 1].k > 10);
   CHECK(whole.theta == solve(VectorXd::Zero(1), linear_chain(one, 0), {.tolerance = 0.01}).theta);
 
   const auto cut = solve(VectorXd::Zero(1), linear_chain(one, 0), {.tolerance = 0.01},
@@ -167,7 +175,10 @@ TEST_CASE("the budget counts every move and keeps the estimate so far", "[solve]
     CHECK(fit.status == status::out_of_budget);
     CHECK(fit.moves == moves);
     CHECK(moves <= limit);
-    if (limit == 100'000) CHECK(mean_squared_score(fit, 1) < test::sigmas * test::sigmas);
+    CHECK(fit.theta[0] != 0);
+    if (limit >= 1000)
+      CHECK_THAT(fit.theta[0], test::within(1, test::sigmas * 2 / std::sqrt(limit)));
+    if (limit == 100'000) CHECK(mean_squared_score(fit, 1) < std::pow(test::student_sigmas, 2));
   }
 }
 

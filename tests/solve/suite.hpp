@@ -15,7 +15,8 @@
 
 #include "chains.hpp"
 
-/// Problems whose root and best possible covariance are known in closed form.
+/// Problems whose root and best possible covariance are known in closed form, each with its own
+/// types of θ and of chain.
 namespace suite {
 
 struct outcome {
@@ -24,7 +25,7 @@ struct outcome {
   double moves;
 };
 
-struct problem {
+struct typed_problem {
   std::string name;
   VectorXd root;
   VectorXd optimal;  ///< The diagonal of J⁻¹SJ⁻ᵀ.
@@ -41,8 +42,8 @@ VectorXd flat(const Theta& x) {
 }
 
 template <class Theta, class Make>
-problem pose(const char* name, const Theta& start, const Theta& root, const Theta& optimal,
-             double moves, Make make_chain) {
+typed_problem pose(const char* name, const Theta& start, const Theta& root, const Theta& optimal,
+                   double moves, Make make_chain) {
   return {name, flat(root), flat(optimal), moves, [=](std::uint64_t seed, double tolerance) {
             const auto fit = monro::solve(start, make_chain(seed), {.tolerance = tolerance});
             return outcome{fit.status, flat(fit.theta), flat(fit.lower), flat(fit.upper),
@@ -55,7 +56,7 @@ inline VectorXd sandwich(const MatrixXd& jacobian, const MatrixXd& s) {
   return MatrixXd(inverse * s * inverse.transpose()).diagonal();
 }
 
-inline std::vector<problem> independent_scalars() {
+inline std::vector<typed_problem> independent_scalars() {
   using namespace monro;
   const auto of_normal = [](auto f) { return [f](auto seed) { return normal_chain(f, seed); }; };
   const auto cauchy = [](double& y, generator& rng) {
@@ -85,7 +86,7 @@ inline std::vector<problem> independent_scalars() {
                }))};
 }
 
-inline problem least_squares() {
+inline typed_problem least_squares() {
   using vector = Eigen::Vector4d;
   const vector units(1e-2, 1, 1, 10);
   const vector root(300, -2, 0, 0.1);
@@ -101,7 +102,7 @@ inline problem least_squares() {
 }
 
 // An intercept and two covariates of ±1, from a start where the likelihood is nearly flat.
-inline problem far_logistic() {
+inline typed_problem far_logistic() {
   using vector = Eigen::Vector3d;
   const vector root(-1, 0.5, 1);
   Eigen::Matrix<double, 3, 4> design;
@@ -119,7 +120,7 @@ inline problem far_logistic() {
                       [=](auto seed) { return monro::markov_chain(f, monro::iid(draw), 0, seed); });
 }
 
-inline std::vector<problem> gaussian_vectors() {
+inline std::vector<typed_problem> gaussian_vectors() {
   const auto linear = [](const MatrixXd& a) {
     return [a](const VectorXd& theta) -> VectorXd { return a * (1 - theta.array()).matrix(); };
   };
@@ -152,7 +153,7 @@ inline std::vector<problem> gaussian_vectors() {
 
 // The law is proportional to the holding times (1 + exp(−θ₀), 1 + exp(−θ₁), 2). Each lap is a
 // renewal, so S is the variance of a lap's sum over its mean length.
-inline problem cycle() {
+inline typed_problem cycle() {
   using vector = Eigen::Vector2d;
   const Eigen::ArrayXd holding = (Eigen::ArrayXd(3) << 5, 3, 2).finished();
   const vector share(holding[0] / holding.sum(), holding[1] / holding.sum());
@@ -167,7 +168,7 @@ inline problem cycle() {
                       [=](auto seed) { return monro::markov_chain(f, cycle_kernel{}, 0, seed); });
 }
 
-inline std::vector<problem> markov_scalars() {
+inline std::vector<typed_problem> markov_scalars() {
   using namespace monro;
   const auto trap = [](auto seed) {
     return markov_chain([](double, int x) { return x - 0.5; }, trap_kernel{}, 1, seed);
@@ -185,8 +186,8 @@ inline std::vector<problem> markov_scalars() {
           pose("two_state_ensemble", 0.0, 0.25, 0.75 / 4, 2e5, two_states)};
 }
 
-inline std::vector<problem> problems() {
-  std::vector<problem> all{least_squares(), far_logistic(), cycle()};
+inline std::vector<typed_problem> typed_problems() {
+  std::vector<typed_problem> all{least_squares(), far_logistic(), cycle()};
   for (const auto& part : {independent_scalars(), gaussian_vectors(), markov_scalars()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
@@ -201,7 +202,7 @@ struct score {
   double moves = 0;
 };
 
-inline score measure(const problem& posed, std::uint64_t seeds, double looseness = 1) {
+inline score measure(const typed_problem& posed, std::uint64_t seeds, double looseness = 1) {
   score total;
   const double weight = 1 / static_cast<double>(seeds);
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {

@@ -1,6 +1,7 @@
 # Passes when each folder of include/monro includes only itself and the rows above its own.
 cmake_minimum_required(VERSION 3.21)
-set(rows math random core "gain length noise hooks parallel" kernel chain theory methods models)
+set(rows math random core "gain length noise hooks parallel" kernel chain statistics theory
+  solver methods models)
 # These libraries enter through one header each.
 set(gate_of_xsimd math/simd.hpp)
 set(gate_of_mpi.h parallel/mpi_executor.hpp)

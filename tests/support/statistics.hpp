@@ -10,6 +10,9 @@ namespace test {
 /// Statistical checks allow this many standard errors: a right one fails for 1 seed in 150,000.
 inline constexpr double sigmas = 4.5;
 
+/// The same for a standard error that is itself estimated, with 10 degrees of freedom: 1 in 30,000.
+inline constexpr double student_sigmas = 7;
+
 /// The mean and variance of independent values.
 class sample {
  public:

@@ -55,6 +55,9 @@ class box_projection {
     return moved;
   }
 
+  [[nodiscard]] constexpr const Bound& low() const { return low_; }
+  [[nodiscard]] constexpr const Bound& high() const { return high_; }
+
  private:
   Bound low_;
   Bound high_;

@@ -4,8 +4,11 @@
 #include <monro/core/hook.hpp>
 #include <monro/core/hook_calls.hpp>
 #include <monro/core/result.hpp>
+#include <monro/hooks/fixed_coordinates.hpp>
+#include <monro/hooks/projection.hpp>
 #include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
+#include <monro/methods/solve/constraints.hpp>
 #include <monro/methods/solve/dispersed.hpp>
 #include <monro/methods/solve/find_root.hpp>
 #include <monro/methods/solve/options.hpp>
@@ -16,9 +19,11 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -26,37 +31,47 @@ namespace monro {
 
 /// An attracting root of h(θ) = E f(θ, X), with confidence intervals, and with no gain or k to
 /// choose. A named chain is used by reference and keeps its state, and a temporary one is kept. If
-/// it can be copied, it also is: the copies measure the Jacobian, with common random numbers. f
-/// should be NaN where θ is outside its domain.
+/// it can be copied, it also is: the copies share its steps over threads, and check the answer. f
+/// should be NaN where θ is outside a domain that is not a box.
 template <Parameter Theta, Chain<Theta> C>
 class root_solver {
  public:
-  root_solver(std::type_identity_t<Theta> theta0, C&& chain, const solve_options& options)
-      : start_(std::move(theta0)), chain_(std::forward<C>(chain)), erased_(chain_, start_) {
+  template <Constraint<Theta>... Constraints>
+  root_solver(std::type_identity_t<Theta> theta0, C&& chain, const solve_options& options,
+              const Constraints&... constraints)
+      : start_(std::move(theta0)),
+        chain_(std::forward<C>(chain)),
+        erased_(chain_, start_, options.threads) {
     detail::require(dimension(start_) > 0, "theta has no components");
-    detail::solver::validate(options, dimension(start_));
+    detail::require(all_finite(start_), "component ", first_non_finite(start_),
+                    " of the starting theta is not finite");
+    detail::root::validate(options, dimension(start_));
     Eigen::VectorXd flat(dimension(start_));
-    detail::solver::copy_values(start_, flat);
+    detail::root::copy_values(start_, flat);
+    const Eigen::ArrayXd unbounded = Eigen::ArrayXd::Constant(flat.size(), math::infinity);
+    detail::root::constraints all{-unbounded, unbounded};
+    (detail::root::add_constraint(all, start_, constraints), ...);
     const double epsilon = std::max<double>(std::numeric_limits<scalar_t<Theta>>::epsilon(),
                                             std::numeric_limits<double>::epsilon());
-    run_ = detail::solver::find_root(flat, erased_, epsilon, options);
+    run_ = detail::root::find_root(flat, erased_, epsilon, options, all);
   }
   root_solver(const root_solver&) = delete;
   root_solver& operator=(const root_solver&) = delete;
 
-  /// Goes on to the end, or until a hook stops it. The hooks see every step of the driver.
+  /// Goes on to the end, or until a hook stops it. The hooks see every step of the driver, on the
+  /// calling thread.
   template <Watcher<Theta>... Hooks>
   solution<Theta> run(Hooks&&... hooks) {
     if (!run_->started()) (detail::start(hooks, start_), ...);
-    auto fit = run_->go_on([&]([[maybe_unused]] const step<Eigen::VectorXd>& flat) {
-      if constexpr (sizeof...(Hooks) > 0) {
+    detail::root::watcher watch;
+    if constexpr (sizeof...(Hooks) > 0) {
+      watch = [&](const step<Eigen::VectorXd>& flat) {
         return detail::watch(step<Theta>{flat.n, shaped(flat.theta), shaped(flat.drift), flat.gain,
                                          flat.k, flat.moves},
                              hooks...);
-      } else {
-        return std::optional<status>();
-      }
-    });
+      };
+    }
+    auto fit = run_->go_on(watch);
     return {fit.status,
             std::move(fit.reason),
             shaped(fit.theta),
@@ -70,41 +85,73 @@ class root_solver {
             fit.steps,
             fit.moves,
             fit.failed_step,
-            fit.failed_component};
+            fit.failed_component,
+            std::move(fit.active_bounds)};
   }
 
   /// Saves the chain too. It loads into a solver that was constructed with the same arguments,
-  /// with the chain as it was then.
+  /// with the chain as it was then; only `max_moves` and `threads` may differ.
   template <class Archive>
   void serialize(Archive& archive) {
+    // Version 1 began with the dimension, which is never 0.
+    std::uint64_t first_word = 0;
+    archive(first_word);
+    auto erased = detail::root::any_archive::of(archive);
+    if (first_word != 0) {
+      detail::require(first_word == dimension(start_), "the saved state has ", first_word,
+                      " parameters, not ", dimension(start_));
+      archive(chain_);
+      return run_->load_version_1(erased);
+    }
     detail::archive_same(archive, dimension(start_), "parameters");
     archive(chain_);
-    auto erased = detail::solver::any_archive::of(archive);
+    erased_.serialize(archive);
     run_->serialize(erased);
   }
 
  private:
   [[nodiscard]] Theta shaped(const Eigen::VectorXd& values) const {
     Theta theta = start_;
-    detail::solver::copy_values(values, theta);
+    detail::root::copy_values(values, theta);
     return theta;
   }
 
   Theta start_;
   C chain_;
-  detail::solver::erased_chain<std::remove_reference_t<C>&, Theta> erased_;
-  std::unique_ptr<detail::solver::any_run> run_;
+  detail::root::erased_chain<std::remove_reference_t<C>, Theta> erased_;
+  std::unique_ptr<detail::root::any_run> run_;
 };
 
-template <ParameterValue Start, class C>
-root_solver(const Start&, C&&, const solve_options&) -> root_solver<detail::plain_t<Start>, C>;
+template <ParameterValue Start, class C, class... Constraints>
+root_solver(const Start&, C&&, const solve_options&, const Constraints&...)
+    -> root_solver<detail::plain_t<Start>, C>;
 
-/// Runs a `root_solver`.
+/// A trailing argument of `solve`.
+template <class T, class Theta>
+concept SolveArgument = Constraint<T, Theta> || Watcher<T, Theta>;
+
+/// Runs a `root_solver`, which is given the constraints among the trailing arguments.
 template <ParameterValue Start, Chain<detail::plain_t<Start>> C,
-          Watcher<detail::plain_t<Start>>... Hooks>
+          SolveArgument<detail::plain_t<Start>>... Arguments>
 solution<detail::plain_t<Start>> solve(const Start& theta0, C&& chain, const solve_options& options,
-                                       Hooks&&... hooks) {
-  return root_solver<detail::plain_t<Start>, C&>(theta0, chain, options).run(hooks...);
+                                       Arguments&&... arguments) {
+  using Theta = detail::plain_t<Start>;
+  const auto those = [&]<bool constraints>(std::bool_constant<constraints>) {
+    return std::tuple_cat([]<class T>(T& argument) {
+      if constexpr (Constraint<T, Theta> == constraints) {
+        return std::tie(argument);
+      } else {
+        return std::tuple();
+      }
+    }(arguments)...);
+  };
+  return std::apply(
+      [&](auto&... constraints) {
+        root_solver<Theta, C&> solver(theta0, chain, options, constraints...);
+        return std::apply([&](auto&... hooks) { return solver.run(hooks...); },
+                          those(std::false_type{}));
+      },
+      those(std::true_type{}));
 }
 
 }  // namespace monro

@@ -2,15 +2,16 @@
 
 #include <monro/math/archive.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
-namespace monro::detail::solver {
+namespace monro::detail::root {
 
-/// An archive with its type erased, for the solver that is compiled once. It takes doubles,
+/// An archive with its type erased, for the solver that is compiled once. It takes reals,
 /// integers, vectors and whatever has `serialize`. Every integer goes as 64 bits.
 class any_archive {
  public:
@@ -47,6 +48,10 @@ class any_archive {
   void one(T& value) {
     if constexpr (requires { value.serialize(*this); }) {
       value.serialize(*this);
+    } else if constexpr (std::floating_point<T>) {
+      auto wide = static_cast<double>(value);
+      one(wide);
+      value = static_cast<T>(wide);
     } else {
       auto wide = static_cast<std::uint64_t>(value);
       integer_(wide);
@@ -59,4 +64,4 @@ class any_archive {
   std::function<std::uint64_t()> remaining_;
 };
 
-}  // namespace monro::detail::solver
+}  // namespace monro::detail::root

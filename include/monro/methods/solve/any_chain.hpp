@@ -1,15 +1,22 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/kernel/iid.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
+#include <monro/parallel/thread_executor.hpp>
+#include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <chrono>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,7 +31,7 @@ concept ReplicatedChain = Chain<C, Theta> && requires(C& chain, const Theta& the
   chain.average(theta, k, drift, visit);
 };
 
-namespace detail::solver {
+namespace detail::root {
 
 using Eigen::ArrayXd;
 using Eigen::Index;
@@ -39,55 +46,157 @@ void copy_values(const From& from, To& to) {
                          [](auto value) { return static_cast<scalar_t<To>>(value); });
 }
 
+template <class K>
+inline constexpr bool is_iid = false;
+template <class N>
+inline constexpr bool is_iid<iid<N>> = true;
+
+/// The most copies that share the moves of a step, and so the most threads that have work.
+inline constexpr std::size_t most_forks = 64;
+
 /// A chain with its types erased, so that the solver is compiled once for all of them.
 class any_chain {
  public:
   virtual ~any_chain() = default;
-  /// If `replicas` is given, the drifts of the replicas are appended to it.
+  /// The mean of f over k moves. If `replicas` is given, the drifts of the chain's own replicas or
+  /// of its forks are appended to it.
   virtual void average(const VectorXd& theta, std::uint64_t k, VectorXd& drift,
                        std::vector<double>* replicas) = 0;
-  /// Null if the chain cannot be copied.
-  [[nodiscard]] virtual std::unique_ptr<any_chain> copy() const = 0;
+  /// A copy of the chain as it stands, or as it was given. Null if it cannot be copied.
+  [[nodiscard]] virtual std::unique_ptr<any_chain> copy(bool as_given) const = 0;
+  /// Goes back to the state in which the chain was given, if it can be copied.
+  virtual void restart() = 0;
+  /// Shares later steps among this many copies on streams of their own, if it can be replicated.
+  virtual void fork(std::size_t count) = 0;
+  /// Whether its type shows that its draws are independent.
+  [[nodiscard]] virtual bool independent() const = 0;
 };
 
-/// Holds a chain, or refers to one if C is a reference.
 template <class C, Parameter Theta>
 class erased_chain final : public any_chain {
-  using chain_type = std::remove_reference_t<C>;
-
  public:
-  erased_chain(std::conditional_t<std::is_reference_v<C>, C, const C&> chain, const Theta& shape)
-      : chain_(chain), theta_(shape), drift_(shape) {}
+  erased_chain(C& chain, const Theta& shape, int threads)
+      : given_(&chain), theta_(shape), drift_(shape), executor_(threads) {
+    if constexpr (copyable) initial_ = std::make_unique<C>(std::as_const(chain));
+  }
 
   void average(const VectorXd& theta, std::uint64_t k, VectorXd& drift,
-               [[maybe_unused]] std::vector<double>* replicas) override {
+               std::vector<double>* replicas) override {
     copy_values(theta, theta_);
-    if constexpr (ReplicatedChain<chain_type, Theta>) {
-      if (replicas != nullptr) {
-        chain_.average(std::as_const(theta_), k, drift_, [replicas](const Theta& own) {
-          for (const auto value : coefficients(own))
-            replicas->push_back(static_cast<double>(value));
-        });
-        return copy_values(drift_, drift);
-      }
+    const auto keep = [replicas](const Theta& own) {
+      const auto values = coefficients(own);
+      if (replicas != nullptr) replicas->insert(replicas->end(), values.begin(), values.end());
+    };
+    if constexpr (ReplicatedChain<C, Theta>) {
+      first().average(std::as_const(theta_), k, drift_, keep);
+    } else if (forks_.empty() || k <= forks_.size()) {
+      first().average(std::as_const(theta_), k, drift_);
+    } else {
+      return average_forks(k, drift, keep);
     }
-    chain_.average(std::as_const(theta_), k, drift_);
     copy_values(drift_, drift);
   }
 
-  [[nodiscard]] std::unique_ptr<any_chain> copy() const override {
-    if constexpr (std::copy_constructible<chain_type>) {
-      return std::make_unique<erased_chain<chain_type, Theta>>(chain_, theta_);
+  [[nodiscard]] std::unique_ptr<any_chain> copy([[maybe_unused]] bool as_given) const override {
+    if constexpr (copyable) {
+      return std::unique_ptr<any_chain>(new erased_chain(as_given ? *initial_ : first(), theta_));
     } else {
       return nullptr;
     }
   }
 
+  void restart() override {
+    if constexpr (copyable) own_ = std::make_unique<C>(std::as_const(*initial_));
+    forks_.clear();
+  }
+
+  void fork([[maybe_unused]] std::size_t count) override {
+    if constexpr (forkable) {
+      // A chain that has left its stream alone draws from elsewhere, which copies would share.
+      if (first().stream() == initial_->stream()) return;
+      forks_.resize(std::min(forks_.size(), count - 1));
+      while (forks_.size() + 1 < count) add_fork().stream() = generator(first().stream()());
+    }
+  }
+
+  [[nodiscard]] bool independent() const override {
+    return requires { requires is_iid<typename C::kernel_type>; };
+  }
+
+  /// Everything but the chain that was given.
+  template <class Archive>
+  void serialize([[maybe_unused]] Archive& archive) {
+    if constexpr (copyable) {
+      bool restarted = own_ != nullptr;
+      std::uint64_t count = forks_.size();
+      archive(restarted, count);
+      require_sound(count < (forkable ? most_forks : 1), "the number of forks");
+      if (!restarted) own_.reset();
+      if (restarted && !own_) restart();
+      if (restarted) archive(*own_);
+      forks_.resize(std::min<std::size_t>(forks_.size(), count));
+      while (forks_.size() < count) add_fork();
+      for (const auto& each : forks_) archive(each->chain);
+    }
+  }
+
  private:
-  C chain_;
+  static constexpr bool copyable = std::copy_constructible<C>;
+  static constexpr bool forkable = copyable && !ReplicatedChain<C, Theta> && requires(C & chain) {
+    chain.stream() = generator();
+  };
+  /// A shorter step would spend more on waking the threads than it gains.
+  static constexpr double seconds_worth_threads = 50e-6;
+
+  // Apart, so that two threads never write to one cache line.
+  struct alignas(128) forked {
+    C chain;
+    Theta drift;
+  };
+
+  erased_chain(const C& chain, const Theta& shape)
+      : own_(std::make_unique<C>(chain)), theta_(shape), drift_(shape) {}
+
+  [[nodiscard]] C& first() const { return own_ ? *own_ : *given_; }
+
+  C& add_fork() { return forks_.emplace_back(new forked{std::as_const(first()), drift_})->chain; }
+
+  // The clock decides only where the forks run, and so has no part in the result.
+  template <class Keep>
+  void average_forks(std::uint64_t k, VectorXd& drift, Keep keep) {
+    using clock = std::chrono::steady_clock;
+    const std::uint64_t count = forks_.size() + 1;
+    const auto share = [&](std::size_t i) { return k / count + (i < k % count ? 1 : 0); };
+    const auto run = [&](std::size_t i) {
+      if (i > 0)
+        return forks_[i - 1]->chain.average(std::as_const(theta_), share(i), forks_[i - 1]->drift);
+      const auto began = clock::now();
+      first().average(std::as_const(theta_), share(0), drift_);
+      seconds_a_move_ = std::chrono::duration<double>(clock::now() - began).count() /
+                        static_cast<double>(share(0));
+    };
+    const bool long_step = seconds_a_move_ * static_cast<double>(k) > seconds_worth_threads;
+    (long_step ? executor_ : thread_executor(1))(count, run);
+    drift.setZero();
+    for (std::size_t i = 0; i < count; ++i) {
+      const Theta& own = i > 0 ? forks_[i - 1]->drift : drift_;
+      const double weight = static_cast<double>(share(i)) / static_cast<double>(k);
+      require(dimension(own) == dimension(drift), "the drift has ", dimension(own),
+              " components and theta has ", dimension(drift));
+      for (Index j = 0; const double value : coefficients(own)) drift[j++] += weight * value;
+      keep(own);
+    }
+  }
+
+  C* given_ = nullptr;
+  std::unique_ptr<C> own_;  // in its place, after a restart
+  std::unique_ptr<C> initial_;
+  std::vector<std::unique_ptr<forked>> forks_;
   Theta theta_;
   Theta drift_;
+  thread_executor executor_{1};
+  double seconds_a_move_ = 0;
 };
 
-}  // namespace detail::solver
+}  // namespace detail::root
 }  // namespace monro

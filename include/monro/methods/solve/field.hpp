@@ -1,87 +1,189 @@
 #pragma once
 
-#include <monro/methods/solve/any_archive.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
+#include <monro/methods/solve/options.hpp>
+#include <monro/statistics/replica_agreement.hpp>
 
 #include <Eigen/Core>
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <numbers>
+#include <utility>
 #include <vector>
 
-namespace monro::detail::solver {
+namespace monro::detail::root {
 
-/// Thrown by `field` when the budget cannot pay for a call.
-struct moves_spent {};
+/// Where f points, seen from the start.
+enum class push : std::uint8_t { inward, outward, growing };
 
-/// Every use of the user's chain goes through here, and is counted.
+/// The user's problem as an equation F(z) = 0 with no constraints, in the coordinates that are not
+/// fixed. Every move of the user's chain is made here, and counted.
+///
+/// F is Robinson's normal map: θ is z clipped to the box, and F(z) = f(θ) − slope · (z − θ). Its
+/// root gives the θ at which each component of h is 0 or points out of the box. So f is never
+/// called outside, any preconditioner will do, and an interval for z is clipped to one for θ.
 class field {
  public:
-  /// `epsilon` is that of the type in which the chain receives θ.
-  field(any_chain& chain, std::uint64_t max_moves, double epsilon)
-      : chain_(chain), initial_(chain.copy()), max_moves_(max_moves), epsilon_(epsilon) {}
+  field(any_chain& chain, const VectorXd& start, const constraints& limits)
+      : chain_(chain), theta_(start), drift_(start) {
+    std::vector<bool> fixed(start.size());
+    for (const std::size_t i : limits.fixed) fixed[i] = true;
+    for (Index i = 0; i < start.size(); ++i) {
+      if (fixed[i]) continue;
+      theta_[i] = std::clamp(start[i], limits.low[i], limits.high[i]);
+      free_.push_back(i);
+    }
+    require(!free_.empty(), "every coordinate is fixed, so there is nothing to solve");
+    low_ = of_free(limits.low);
+    high_ = of_free(limits.high);
+    last_finite_ = start_ = of_free(theta_.array());
+    units_ = slopes_ = ArrayXd::Zero(size());
+  }
 
+  [[nodiscard]] Index size() const { return std::ssize(free_); }
+  [[nodiscard]] Index whole_size() const { return theta_.size(); }
+  [[nodiscard]] const VectorXd& start() const { return start_; }
+  [[nodiscard]] const std::vector<Index>& free() const { return free_; }
+  [[nodiscard]] any_chain& chain() const { return chain_; }
   [[nodiscard]] std::uint64_t moves() const { return moves_; }
-  [[nodiscard]] double epsilon() const { return epsilon_; }
-  /// What every drift has been multiplied by. It is 1 unless the squares of f would underflow.
-  [[nodiscard]] double unit() const { return unit_ > 0 ? unit_ : 1; }
+  /// The last z at which F was finite.
+  [[nodiscard]] const VectorXd& last_finite() const { return last_finite_; }
+  /// What each component of f is multiplied by, so that its squares neither overflow nor underflow.
+  [[nodiscard]] ArrayXd units() const { return (units_ > 0).select(units_, 1); }
+  [[nodiscard]] const replica_agreement& agreement() const { return agreement_; }
 
-  /// k moves of the persistent chain.
-  void average(const VectorXd& theta, std::uint64_t k, VectorXd& drift,
-               std::vector<double>* replicas = nullptr) {
-    run(chain_, theta, k, drift, replicas);
+  [[nodiscard]] ArrayXd of_free(const ArrayXd& all) const {
+    ArrayXd part(size());
+    for (Index i = 0; i < size(); ++i) part[i] = all[free_[i]];
+    return part;
+  }
+  /// A value for each component of θ: these for the free ones, and `others` for the rest.
+  [[nodiscard]] VectorXd with_fixed(const ArrayXd& part, VectorXd others) const {
+    for (Index i = 0; i < size(); ++i) others[free_[i]] = part[i];
+    return others;
+  }
+  [[nodiscard]] VectorXd with_fixed(const ArrayXd& part, double others) const {
+    return with_fixed(part, VectorXd::Constant(whole_size(), others));
+  }
+  [[nodiscard]] ArrayXd clipped(const ArrayXd& z) const { return z.max(low_).min(high_); }
+  [[nodiscard]] ArrayXd overshoot(const ArrayXd& z) const { return (z - clipped(z)).abs(); }
+  [[nodiscard]] VectorXd theta_at(const ArrayXd& z) const { return with_fixed(clipped(z), theta_); }
+
+  /// Starts a stage whose steps are this many mixing times. Independent draws are shared among the
+  /// threads even if they are few, as they may be dear. Forks of a Markov chain start from one
+  /// state, so each needs ever more mixing times as there are more of them.
+  void begin(double mixing_times) {
+    const double root = std::sqrt(mixing_times);
+    const double forks = chain_.independent() ? std::min(mixing_times, 4 * root) : root;
+    chain_.fork(std::bit_floor(static_cast<std::size_t>(std::clamp<double>(forks, 1, most_forks))));
+    agreement_ = {};
   }
 
-  /// The mean of f over k moves at θ, after a warm-up. It runs on a copy of the chain if it can:
-  /// then probes between two calls of `average` share their random numbers, and a θ that traps or
-  /// spoils the state does no harm.
-  VectorXd probe(const VectorXd& theta, std::uint64_t warm_up, std::uint64_t k) {
-    const auto copy = chain_.copy();
-    return warmed(copy ? *copy : chain_, theta, warm_up, k);
+  /// Whether the last f pointed along this way from the start, as that of a contraction cannot,
+  /// and whether it had grown with the distance.
+  [[nodiscard]] push push_along(const VectorXd& way) const {
+    constexpr double grown = 1e4;
+    const ArrayXd f = of_free(drift_);
+    Index furthest = 0;
+    way.cwiseAbs().maxCoeff(&furthest);
+    if (!(f[furthest] * way[furthest] > 0 && (f * way.normalized().array()).sum() > 0))
+      return push::inward;
+    return (f * units_).abs().maxCoeff() > grown ? push::growing : push::outward;
   }
 
-  /// The same from the state in which the chain was given.
-  VectorXd afresh(const VectorXd& theta, std::uint64_t warm_up, std::uint64_t k) {
-    return warmed(*initial_->copy(), theta, warm_up, k);
+  /// The `Chain` that the driver sees.
+  void average(const VectorXd& z, std::uint64_t k, VectorXd& drift) {
+    replicas_.clear();
+    evaluate(chain_, z, k, drift, chain_.independent() ? nullptr : &replicas_);
+    if (!all_finite(drift)) return;
+    last_finite_ = z;
+    // Fixed coordinates have no equation, and the squares need the same units as F.
+    std::size_t kept = 0;
+    for (std::size_t first = 0; first < replicas_.size(); first += theta_.size()) {
+      for (Index i = 0; i < size(); ++i)
+        replicas_[kept++] = units_[i] * replicas_[first + free_[i]];
+    }
+    agreement_.add({replicas_.data(), kept}, size(), static_cast<double>(k));
   }
-  [[nodiscard]] bool can_start_afresh() const { return initial_ != nullptr; }
 
-  void serialize(any_archive& archive) {
-    archive(moves_, unit_);
-    require_sound(moves_ <= max_moves_, "the count of moves");
-  }
-
- private:
-  VectorXd warmed(any_chain& chain, const VectorXd& theta, std::uint64_t warm_up, std::uint64_t k) {
-    VectorXd drift(theta.size());
-    if (warm_up > 0) run(chain, theta, warm_up, drift, nullptr);
-    run(chain, theta, k, drift, nullptr);
+  /// The mean of F over the next k moves of another chain.
+  VectorXd probe(any_chain& chain, const VectorXd& z, std::uint64_t k) {
+    VectorXd drift(size());
+    evaluate(chain, z, k, drift, nullptr);
     return drift;
   }
 
-  void run(any_chain& chain, const VectorXd& theta, std::uint64_t k, VectorXd& drift,
-           std::vector<double>* replicas) {
-    if (k > max_moves_ - moves_) throw moves_spent{};
-    moves_ += k;
-    chain.average(theta, k, drift, replicas);
-    if (unit_ == 0) {
-      const double largest = drift.cwiseAbs().maxCoeff();
-      if (largest > 0) unit_ = largest < 1e-100 && largest > 1e-300 ? 1 / largest : 1;
+  /// Sets the slopes outside the box, and moves z so that F stays as it was. F has no kink at a
+  /// bound if the slope there is that of f.
+  void set_slopes(const ArrayXd& slopes, VectorXd& z) {
+    const ArrayXd inside = clipped(z);
+    z = inside + (z.array() - inside) * slopes_ / slopes;
+    slopes_ = slopes;
+  }
+  [[nodiscard]] const ArrayXd& slopes() const { return slopes_; }
+
+  /// How far normal iterates with this mean and spread go past the nearest bound on average, in
+  /// whichever direction. That is the bias from the kink there if one slope is twice the other.
+  [[nodiscard]] ArrayXd beyond_kink(const ArrayXd& mean, const ArrayXd& spread) const {
+    const auto normal_loss = [](double u) {
+      if (!std::isfinite(u)) return 0.0;
+      return std::exp(-u * u / 2) / std::sqrt(2 * std::numbers::pi) -
+             u * std::erfc(u / std::numbers::sqrt2) / 2;
+    };
+    return spread * ((mean - low_).abs().min((mean - high_).abs()) / spread).unaryExpr(normal_loss);
+  }
+
+  /// The Jacobian of F at z, from that of h.
+  [[nodiscard]] MatrixXd jacobian_from(const MatrixXd& of_h, const VectorXd& z) const {
+    require(of_h.rows() == theta_.size() && of_h.cols() == theta_.size(), "the Jacobian is ",
+            of_h.rows(), " by ", of_h.cols(), " and theta has ", theta_.size(), " components");
+    const ArrayXd inside = clipped(z), scale = units();
+    MatrixXd of_field = MatrixXd::Zero(size(), size());
+    for (Index j = 0; j < size(); ++j) {
+      if (inside[j] == z[j]) of_field.col(j) = scale * of_free(of_h.col(free_[j]));
+      if (inside[j] != z[j]) of_field(j, j) = -slopes_[j];
     }
-    if (unit_ > 1) drift *= unit_;
+    return of_field;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, moves_, units_, slopes_, last_finite_, agreement_);
+  }
+  /// Counts moves that were made before this run took over.
+  void count(std::uint64_t moves) { moves_ += moves; }
+
+ private:
+  void evaluate(any_chain& chain, const VectorXd& z, std::uint64_t k, VectorXd& drift,
+                std::vector<double>* replicas) {
+    for (Index i = 0; i < size(); ++i) theta_[free_[i]] = std::clamp(z[i], low_[i], high_[i]);
+    moves_ += k;
+    chain.average(theta_, k, drift_, replicas);
+    for (Index i = 0; i < size(); ++i) {
+      const double f = drift_[free_[i]];
+      if (units_[i] == 0 && std::isnormal(f)) units_[i] = std::ldexp(1.0, -std::ilogb(f));
+      drift[i] = units_[i] * f - slopes_[i] * (z[i] - theta_[free_[i]]);
+    }
   }
 
   any_chain& chain_;
-  std::unique_ptr<any_chain> initial_;
-  std::uint64_t max_moves_;
-  double epsilon_;
+  std::vector<Index> free_;
+  ArrayXd low_;
+  ArrayXd high_;
+  VectorXd start_;
+  VectorXd theta_;
+  VectorXd drift_;
+  ArrayXd units_;  // 0 until f has been seen not to be
+  ArrayXd slopes_;
+  VectorXd last_finite_;
+  std::vector<double> replicas_;
+  replica_agreement agreement_;
   std::uint64_t moves_ = 0;
-  double unit_ = 0;
 };
 
-/// A number of moves, saturated.
-inline std::uint64_t moves_of(double count) {
-  return count < 0x1p62 ? static_cast<std::uint64_t>(count) : std::uint64_t{1} << 62;
-}
-
-}  // namespace monro::detail::solver
+}  // namespace monro::detail::root

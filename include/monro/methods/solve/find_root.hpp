@@ -17,9 +17,9 @@
 #define MONRO_SOLVE_LINKAGE inline
 #endif
 
-namespace monro::detail::solver {
+namespace monro::detail::root {
 
-/// The user's hooks, as one stopping rule.
+/// The user's hooks, as one stopping rule. It is empty if there are none.
 using watcher = std::function<std::optional<status>(const step<VectorXd>&)>;
 
 /// The solver behind its one seam.
@@ -31,11 +31,13 @@ class any_run {
   virtual solution<VectorXd> go_on(const watcher& watch) = 0;
   /// Everything but the chain.
   virtual void serialize(any_archive& archive) = 0;
+  /// Starts from where a state that was saved in version 1 had got to.
+  virtual void load_version_1(any_archive& archive) = 0;
 };
 
 /// `epsilon` is that of the type in which the chain receives θ. The chain must outlive the run.
 MONRO_SOLVE_LINKAGE std::unique_ptr<any_run> find_root(const VectorXd& start, any_chain& chain,
-                                                       double epsilon,
-                                                       const solve_options& options);
+                                                       double epsilon, const solve_options& options,
+                                                       const constraints& limits);
 
-}  // namespace monro::detail::solver
+}  // namespace monro::detail::root

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <monro/math/archive.hpp>
+#include <monro/random/generator.hpp>
+
+#include <Eigen/Core>
+
+#include <cstdint>
+#include <limits>
+
+namespace monro {
+
+/// Adds ± `sizes` to the drift, with an independent sign for each component. Along a direction in
+/// which the field does not pull θ back these add up to a random walk, which shows that direction
+/// even if f has no noise along it.
+struct dither {
+  Eigen::ArrayXd sizes;  ///< Empty for none.
+  /// Each column is added too, times `sizes`, under one sign. A direction that is spread over d
+  /// components gets d times the variance from its own column as from the independent signs.
+  Eigen::ArrayXXd shapes = {};
+  generator rng = generator();
+
+  void precondition(const Eigen::VectorXd& /*theta*/, Eigen::VectorXd& drift) {
+    if (sizes.size() == 0) return;
+    const auto sign = [](std::uint64_t bits) { return static_cast<double>(bits & 1) * 2 - 1; };
+    std::uint64_t bits = 0;
+    for (Eigen::Index i = 0; i < sizes.size(); ++i, bits >>= 1) {
+      if (i % std::numeric_limits<std::uint64_t>::digits == 0) bits = rng();
+      drift[i] += sizes[i] * sign(bits);
+    }
+    for (const auto& shape : shapes.colwise()) drift.array() += sign(rng()) * sizes * shape;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    detail::archive_resized(archive, sizes, shapes);
+    archive(rng);
+  }
+};
+
+}  // namespace monro

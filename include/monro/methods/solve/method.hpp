@@ -1,0 +1,477 @@
+#pragma once
+
+#include <monro/core/result.hpp>
+#include <monro/hooks/expanding_truncation.hpp>
+#include <monro/length/adaptive_length.hpp>
+#include <monro/length/measured_kappa.hpp>
+#include <monro/math/archive.hpp>
+#include <monro/math/square_matrices.hpp>
+#include <monro/methods/solve/estimate.hpp>
+#include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/null_space.hpp>
+#include <monro/methods/solve/options.hpp>
+#include <monro/methods/solve/precision.hpp>
+#include <monro/methods/solve/probes.hpp>
+#include <monro/methods/solve/report.hpp>
+#include <monro/methods/solve/schedule.hpp>
+#include <monro/methods/solve/step_control.hpp>
+#include <monro/solver/solver.hpp>
+#include <monro/statistics/batch_series.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+#include <optional>
+#include <utility>
+
+namespace monro::detail::root {
+
+/// The `Method` behind `solve`: the averaged recursion at a constant gain, in three kinds of stage.
+///
+/// - A *hold* keeps θ still, and doubles k until successive steps are uncorrelated.
+/// - A *pilot* is dithered, and adapts the steps. Pilots go on until one has relaxed many times in
+///   every direction, and has a fair share of the moves that the tolerance needs.
+/// - The *main* run takes that pilot's steps with a longer k. The mean of its iterates is the
+///   estimate, their scatter gives its error, and the pilot gives its bias.
+class method {
+ public:
+  using parameter_type = VectorXd;
+
+  method(field& source, const solve_options& options, const constraints& limits, double epsilon)
+      : source_(source),
+        options_(options),
+        dense_(options.jacobian || dimension(source.start()) <= options.dense_limit),
+        units_(source, options, epsilon),
+        quantiles_(options.confidence),
+        steps_(units_, dense_, source.chain().independent()),
+        plan_(source.size(), dense_),
+        truncation_(source.start(),
+                    first_box * units_.first_step().max(source.start().array().abs()), box_growth),
+        null_(source.start()),
+        series_(source.size(), dense_ ? 256 : 128) {
+    if (limits.least_length) {
+      kappa_.floor = [this, length = limits.least_length](const VectorXd& z) {
+        return length(last_step_ + 1, source_.theta_at(z));
+      };
+    }
+    VectorXd z;
+    restart(z);
+  }
+  method(const method&) = delete;
+  method& operator=(const method&) = delete;
+
+  auto stage() {
+    const auto gains = [held = phase_ == phase::hold](std::uint64_t) { return held ? 0 : gain; };
+    return monro::stage(source_, gains, length_, steps_.preconditioner, steps_.region, steps_.kicks,
+                        null_, truncation_, *this);
+  }
+
+  /// The hook that records a stage and ends it.
+  std::optional<status> stop(const step<VectorXd>& taken) {
+    series_.add(phase_ == phase::hold ? taken.drift : taken.theta);
+    last_step_ = taken.n;
+    stage_moves_ += static_cast<double>(taken.k);
+    retries_ = 0;
+    // Unless θ is travelling, a stage whose every other step is cut short has blown up.
+    const bool unstable = phase_ != phase::hold && obstacle_ != obstacle::distance &&
+                          steps_.region.shortened() > (schedule::least_steps + stage_steps()) / 2;
+    if (stage_steps() < stage_end_ && !unstable && truncation_.count() == truncations_) return {};
+    return status::completed;
+  }
+
+  std::optional<status> next(result<VectorXd>& run, std::uint64_t max_moves) {
+    max_moves_ = max_moves;
+    if (run.status == status::diverged) {
+      verdict_ = after_failure(run.theta);
+    } else if (truncation_.count() > std::exchange(truncations_, truncation_.count())) {
+      verdict_ = after_truncation(run.theta);
+    } else if (phase_ == phase::hold) {
+      after_hold(run.theta);
+    } else if (phase_ == phase::pilot) {
+      after_pilot(run.theta);
+    } else {
+      verdict_ = after_main(run.theta);
+    }
+    run.moves = source_.moves();
+    return verdict_;
+  }
+
+  [[nodiscard]] solution<VectorXd> report(const result<VectorXd>& run) const {
+    solution<VectorXd> fit;
+    obstacle cause = marked_ && obstacle_ == obstacle::precision ? obstacle::history : obstacle_;
+    if (repelled_ && cause < obstacle::precision) cause = obstacle::repelled;
+    const bool unmixed = run.status == status::out_of_budget && is_about_mixing(cause) &&
+                         !source_.chain().independent();
+    fit.status = unmixed ? status::not_mixing : run.status;
+    fit.steps = run.steps;
+    fit.moves = source_.moves();
+    if (verdict_ == status::diverged && run.failed_step > 0) {
+      fit.failed_step = run.failed_step;
+      fit.failed_component = static_cast<std::size_t>(source_.free()[run.failed_component]);
+    }
+    fit.reason = reason_for(fit, cause);
+    if (cause >= obstacle::no_root) {
+      fit.escape_direction =
+          source_.with_fixed(truncation_.escape() / truncation_.escape().cwiseAbs().maxCoeff(), 0);
+    }
+    estimate found = verdict_ ? found_ : best_so_far(run.theta);
+    if (fit.status == status::not_mixing) found = {found.centre};
+    add_estimate(fit, source_, found, null_.directions(), dense_);
+    if (options_.jacobian && found.error.size() > 0) fit.jacobian = options_.jacobian(fit.theta);
+    return fit;
+  }
+
+  /// Goes on from a run that had made these steps and got this far.
+  void resume_from(const VectorXd& z, std::uint64_t steps) {
+    last_step_ = steps;
+    found_ = {z};
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_value(archive, steps_, plan_, truncation_, null_, kappa_, length_, series_, pilot_,
+                  found_, phase_, obstacle_, stage_moves_, stage_end_, found_moves_, last_step_,
+                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, rough_, marked_,
+                  burnt_in_);
+    archive_optional(archive, verdict_, [this] { verdict_.emplace(); });
+    archive_resized(archive, failed_at_);
+  }
+
+ private:
+  enum class phase : std::uint8_t { hold, pilot, main };
+
+  /// A stage that is the standard for the bias of a later one.
+  struct reference {
+    series_summary iterates;
+    double k = 1;             ///< Less what its dither adds to the variance.
+    double slowest_rate = 1;  ///< The least relaxations in a step, of any direction.
+    ArrayXd noise;            ///< Of F over one move.
+    MatrixXd jacobian, covariance;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(iterates, k, slowest_rate);
+      archive_resized(archive, noise, jacobian, covariance);
+    }
+  };
+
+  /// In first steps, or in sizes of the start. Travel is exponential, so a wide box costs little.
+  static constexpr double first_box = 1e8, box_growth = 100;
+  /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
+  static constexpr int most_escapes = 8;
+  /// Each shortens the steps and lengthens k, so that by now no step would have left the domain.
+  static constexpr int most_failures = 40;
+  /// Of the tests whose false alarm costs a longer run.
+  static constexpr double test_level = 1e-4;
+  /// A field that has not varied may be waiting for a rare event, up to this many moves.
+  static constexpr std::uint64_t most_moves_without_noise = 1 << 20;
+  /// The mode of a unimodal law is within this many standard deviations of its mean (Johnson and
+  /// Rogers). The root is the mode of the iterates, whatever jumps h has.
+  static constexpr double mode_to_mean = std::numbers::sqrt3;
+
+  [[nodiscard]] double stage_steps() const { return static_cast<double>(series_.count()); }
+  [[nodiscard]] double mean_length() const { return stage_moves_ / stage_steps(); }
+  [[nodiscard]] double moves_left() const {
+    return static_cast<double>(max_moves_ - std::min(max_moves_, source_.moves()));
+  }
+  [[nodiscard]] bool replicas_agree() const {
+    return source_.agreement().holds(test_level, units_.epsilon());
+  }
+
+  /// For the tolerance, as this stage's errors have it, or else all that the budget has left.
+  [[nodiscard]] double moves_needed(const series_summary& iterates) const {
+    const ArrayXd shortfall = quantiles_.limit() * iterates.error / units_.tolerance(iterates.mean);
+    return std::min(stage_moves_ * shortfall.square().maxCoeff(), moves_left());
+  }
+
+  void begin(phase next, stage_size size) {
+    phase_ = next;
+    stage_end_ = std::ceil(size.steps);
+    stage_moves_ = 0;
+    series_.clear();
+    kappa_.mixing = plan_.mixing;
+    kappa_.precision = std::max(size.k, plan_.mixing);
+    length_ = adaptive_length(kappa_);
+    steps_.begin(next == phase::pilot, size.steps, kappa_.precision);
+    source_.begin(kappa_.precision / plan_.mixing);
+  }
+
+  void begin_pilot() {
+    const bool measure =
+        plan_.pilot.steps >= schedule::least_steps && !(noisy_ && source_.chain().independent());
+    measure ? begin(phase::hold, plan_.hold()) : begin(phase::pilot, plan_.pilot);
+  }
+
+  // Back to the start, with the first steps and the present k.
+  void restart(VectorXd& z) {
+    z = source_.start();
+    steps_.restart();
+    source_.set_slopes(units_.first_step().inverse(), z);
+    plan_.restart();
+    begin_pilot();
+  }
+
+  // f was not finite: θ has left its domain, and the chain's state may be spoiled too.
+  std::optional<status> after_failure(VectorXd& z) {
+    if (retries_ == 0) failed_at_ = z;
+    if (++failures_ > most_failures || ++retries_ > 2) {
+      found_ = {failed_at_};
+      return status::diverged;
+    }
+    if (retries_ == 1) {
+      steps_.retreat();
+      plan_.lengthen(std::numbers::sqrt2 * plan_.pilot.k);
+    } else {
+      source_.chain().restart();
+    }
+    z = source_.last_finite();
+    begin(phase::pilot, plan_.pilot);
+    return std::nullopt;
+  }
+
+  // Unless f pushed θ out, it was the steps that were unstable.
+  std::optional<status> after_truncation(VectorXd& z) {
+    const push last = source_.push_along(truncation_.escape());
+    repelled_ = last == push::growing;
+    if (last != push::inward && ++escapes_ == most_escapes) {
+      obstacle_ = repelled_ ? obstacle::repelled : obstacle::no_root;
+      found_ = {source_.start() + truncation_.escape()};
+      return repelled_ ? status::diverged : status::no_finite_estimate;
+    }
+    obstacle_ = obstacle::distance;
+    found_moves_ = 0;
+    plan_.after_truncation(last == push::inward, source_.chain().independent());
+    restart(z);
+    return std::nullopt;
+  }
+
+  void after_hold(VectorXd& z) {
+    const series_summary held = series_.summary();
+    const auto varying = static_cast<double>((held.spread > 0).count());
+    noisy_ = noisy_ || varying > 0;
+    if (source_.chain().independent() || !is_correlated(held, varying, stage_steps())) {
+      return begin(phase::pilot, plan_.pilot);
+    }
+    if (plan_.after_correlation(mean_length())) obstacle_ = obstacle::correlated;
+    plan_.stalls() ? restart(z) : begin(phase::hold, plan_.hold());
+  }
+
+  void after_pilot(VectorXd& z) {
+    finished_stage last{
+        series_.summary(), z.array() - series_.first(), {}, stage_steps(), mean_length()};
+    last.trend = series_.late_mean() - last.iterates.mean;
+    const stage_response seen = steps_.preconditioner.response(
+        gain, options_.jacobian ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
+                                : MatrixXd());
+    if (const linear_response& regression = steps_.preconditioner.regression();
+        dense_ && !null_.full_rank()) {
+      null_.add(regression.second_moment(), source_.units(),
+                regression.determined() && plan_.shows_rare_events(stage_moves_));
+    }
+    const bool agreed = replicas_agree();
+    const bool stationary = last.steps >= schedule::least_steps && agreed && !seen.own.drifting &&
+                            !step_control::overshoots(seen) && !steps_.saturated(last.steps) &&
+                            !starts_far(last.iterates, series_.first(), last.steps);
+    const double rate = stationary ? slowest_rate(seen) : 0;
+    const double relaxations = std::min(last.iterates.relaxations.minCoeff(), rate * last.steps);
+    const bool relaxed = relaxations >= schedule::least_relaxations;
+    obstacle_ = seen.own.drifting ? obstacle::distance : obstacle::slow_return;
+    if (!agreed && plan_.after_disagreement(last)) obstacle_ = obstacle::replicas;
+    if (found_.error.size() == 0 && (stage_moves_ >= found_moves_ || seen.own.drifting)) {
+      found_ = {seen.own.drifting ? z.array() : series_.late_mean()};
+      found_moves_ = seen.own.drifting ? 0 : stage_moves_ / 2;
+    }
+
+    if (relaxed) {
+      obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
+      repelled_ = false;
+      z = last.iterates.mean;
+      const stage_size size{last.steps, last.k};
+      const double needed = moves_needed(last.iterates);
+      if (plan_.after_relaxed(size, needed)) {
+        pilot_ = {
+            last.iterates,  last.k / dither_variance, rate, seen.own.size * std::sqrt(last.k), {},
+            seen.covariance};
+        if (seen.slopes.size() > 0)
+          pilot_.jacobian = -times(seen.slopes, steps_.preconditioner.whole_inverse());
+        burnt_in_ = false;
+        // The least of many noisy counts is too low a guide.
+        const double typical = std::max(relaxations, last.iterates.relaxations.mean() / 4);
+        return begin(phase::main, plan_.main_after(size, typical, needed));
+      }
+    }
+    const double k = steps_.adapt(last, seen, relaxed, plan_.limits(moves_left()));
+    if (!relaxed && !steps_.travelling() && last.steps >= schedule::least_steps && plan_.stalls())
+      return restart(z);
+    plan_.after_pilot(last, k, relaxed, steps_.travelling(), seen.own.drifting);
+    const auto outside = source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread;
+    source_.set_slopes(outside.select(source_.slopes(), steps_.preconditioner.scales().inverse()),
+                       z);
+    begin_pilot();
+  }
+
+  /// The main run so far.
+  struct reading {
+    series_summary iterates;
+    double relaxations;
+    double ratio;  ///< Of the pilot's variance to its own.
+    estimate found;
+    bool sound;  ///< Whether its errors can be believed once it has relaxed often enough.
+  };
+
+  [[nodiscard]] reading read_main() const {
+    const double slowest = pilot_.slowest_rate * stage_steps();
+    reading now{series_.summary(plan_.most_degrees(slowest)), 0, 0, {}, false};
+    now.relaxations = std::min(slowest, now.iterates.relaxations.minCoeff());
+    now.ratio = variance_ratio(now.iterates, pilot_.iterates, mean_length() / pilot_.k);
+    now.found =
+        extrapolate(now.iterates, pilot_.iterates, std::max(now.ratio, least_ratio), quantiles_);
+    now.found.bias += source_.beyond_kink(now.iterates.mean, now.iterates.spread);
+    if (rough_) now.found.bias += mode_to_mean * now.iterates.spread;
+    now.found.jacobian = pilot_.jacobian;
+    now.found.noise = pilot_.covariance;
+    now.sound = now.ratio > least_ratio && steps_.region.shortened() == 0 && replicas_agree();
+    return now;
+  }
+  /// With less, k has not calmed the iterates, and nothing can be extrapolated.
+  static constexpr double least_ratio = 2;
+  /// What the dither multiplies the variance of a pilot by.
+  static constexpr double dither_variance = 1.2;
+
+  std::optional<status> after_main(VectorXd& z) {
+    reading now = read_main();
+    const ArrayXd tolerance = units_.tolerance(now.found.centre);
+    const ArrayXd room = tolerance - now.found.bias;
+    const double shortfall = std::max(
+        schedule::least_relaxations / now.relaxations,
+        (room > 0).all() ? (now.found.sampling / room).square().maxCoeff() : math::infinity);
+    const bool agreed = now.sound || replicas_agree();
+    obstacle_ = !agreed ? obstacle::replicas : noisy_ ? obstacle::precision : obstacle::no_noise;
+
+    if (now.sound && shortfall <= 1) {
+      probes held(source_, now.found, pilot_.noise, stage_moves_, plan_.mixing);
+      if (!noisy_ && source_.moves() > most_moves_without_noise) {
+        found_ = now.found;
+        return source_.chain().independent() ? status::converged : status::not_mixing;
+      }
+      now.sound = noisy_ && held.cost() <= moves_left();
+      if (now.sound && !rough_) {
+        const double share = 1 / std::clamp(2 * now.ratio, 16.0, 64.0);
+        rough_ = !held.residual_vanishes(share, moves_left()) ||
+                 held.finds_flat(now.found.reach().max(4 * units_.resolution(now.found.centre)),
+                                 moves_left() - held.cost());
+        if (rough_) return after_main(z);
+      }
+      if (now.sound && held.fresh_chain_agrees(test_level)) {
+        found_ = now.found;
+        if (dense_ && !options_.jacobian && null_.full_rank()) {
+          const ArrayXd widths = pilot_.iterates.spread.min(
+              pilot_.noise * steps_.preconditioner.scales() / std::sqrt(pilot_.k));
+          MatrixXd measured =
+              held.jacobian(widths.max(units_.resolution(found_.centre)), moves_left());
+          if (measured.size() > 0) found_.jacobian = std::move(measured);
+        }
+        return status::converged;
+      }
+      marked_ = marked_ || now.sound;
+      now.sound = false;
+    }
+    const ArrayXd from_pilot =
+        quantiles_.limit() * pilot_.iterates.error / (std::max(now.ratio, least_ratio) - 1);
+    go_on_from(now, z, shortfall, ((now.found.bias + from_pilot) / tolerance).maxCoeff(), agreed);
+    return std::nullopt;
+  }
+
+  // The main run goes on, starts again, becomes the pilot of a longer one, or gives way to pilots.
+  void go_on_from(const reading& now, VectorXd& z, double shortfall, double fixed_share,
+                  bool agreed) {
+    const stage_size last{stage_steps(), mean_length()};
+    if ((now.found.bias > 0).any() && starts_far(now.iterates, series_.first(), last.steps) &&
+        2 * stage_moves_ < moves_left() && !std::exchange(burnt_in_, true)) {
+      return begin(phase::main, last);
+    }
+    if ((now.sound && plan_.worth_extending(stage_moves_, shortfall, fixed_share)) ||
+        moves_left() < 2 * stage_moves_) {
+      stage_end_ = schedule::extended(last.steps, shortfall);
+      return;
+    }
+    const bool relaxed = now.sound && now.relaxations >= schedule::least_relaxations;
+    found_ = relaxed ? now.found : estimate{now.iterates.mean};
+    found_moves_ = stage_moves_;
+    z = found_.centre;
+    if (relaxed) {
+      pilot_.iterates = now.iterates;
+      pilot_.k = last.k;
+      burnt_in_ = false;
+      stage_size next = plan_.main_after(last, now.relaxations, moves_needed(now.iterates));
+      if (rough_) {
+        // At a jump of h the steps are long even with no noise, so the gain must fall too.
+        steps_.preconditioner.rescale(0.5);
+        pilot_.k /= 2;
+        pilot_.slowest_rate /= 2;
+        next = {2 * next.steps, next.k / 2};
+      }
+      return begin(phase::main, next);
+    }
+    if (now.ratio <= least_ratio) steps_.retreat();
+    plan_.after_unsound_main(last, agreed);
+    begin_pilot();
+  }
+
+  // When the run is cut short.
+  [[nodiscard]] estimate best_so_far(const VectorXd& z) const {
+    if (phase_ == phase::hold || series_.count() < 2 || stage_moves_ < found_moves_) {
+      return found_.centre.size() > 0 && (found_moves_ > 0 || phase_ == phase::hold) ? found_
+                                                                                     : estimate{z};
+    }
+    if (phase_ == phase::pilot) {
+      if (found_.error.size() > 0) return found_;
+      return {obstacle_ == obstacle::distance ? z.array() : series_.late_mean()};
+    }
+    const reading now = read_main();
+    const bool believable = now.sound && now.relaxations >= schedule::least_relaxations / 2;
+    if (believable) return now.found;
+    return found_.error.size() > 0 ? found_ : estimate{now.iterates.mean};
+  }
+
+  field& source_;
+  const solve_options& options_;
+  bool dense_;
+  precision units_;
+  student_table quantiles_;
+  step_control steps_;
+  schedule plan_;
+  expanding_truncation truncation_;
+  null_space null_;
+  measured_kappa<VectorXd> kappa_;
+  adaptive_length<measured_kappa<VectorXd>> length_{kappa_};
+
+  phase phase_ = phase::pilot;
+  batch_series series_;  // the iterates of this stage, or in a hold its drifts
+  double stage_moves_ = 0;
+  double stage_end_ = 0;
+  std::uint64_t last_step_ = 0;
+  std::uint64_t max_moves_ = 0;
+
+  reference pilot_;
+  estimate found_;          // the best of the stages that have ended,
+  double found_moves_ = 0;  // and the moves that it rests on
+  obstacle obstacle_ = obstacle::distance;
+  std::optional<status> verdict_;
+
+  VectorXd failed_at_;
+  std::uint64_t truncations_ = 0;
+  int escapes_ = 0;
+  int failures_ = 0;
+  int retries_ = 0;  // since the last good step
+  bool noisy_ = false;
+  bool repelled_ = false;
+  bool rough_ = false;   // whether h was found not to be linear within the interval
+  bool marked_ = false;  // whether a fresh chain has disagreed
+  bool burnt_in_ = false;
+};
+
+}  // namespace monro::detail::root

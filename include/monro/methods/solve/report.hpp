@@ -1,0 +1,127 @@
+#pragma once
+
+#include <monro/core/result.hpp>
+#include <monro/math/require.hpp>
+#include <monro/math/square_matrices.hpp>
+#include <monro/methods/solve/estimate.hpp>
+#include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/options.hpp>
+
+#include <Eigen/Core>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+/// From the coordinates z of the method to what the user gets.
+namespace monro::detail::root {
+
+/// What last kept the run from converging.
+enum class obstacle : std::uint8_t {
+  distance,
+  slow_return,
+  precision,
+  correlated,
+  replicas,
+  history,
+  no_noise,
+  no_root,
+  repelled,
+};
+
+constexpr bool is_about_mixing(obstacle cause) {
+  return cause >= obstacle::correlated && cause <= obstacle::no_noise;
+}
+
+inline const char* describe(obstacle cause) {
+  switch (cause) {
+    case obstacle::distance: return "the mean of f is not yet near 0";
+    case obstacle::slow_return:
+      return "theta has not yet been seen to return when it is displaced, in every direction";
+    case obstacle::precision: return "a root was found, but not yet to the tolerance";
+    case obstacle::correlated: return "f stays correlated over the longest blocks that were tried";
+    case obstacle::replicas: return "replicas of the chain disagree about the mean of f";
+    case obstacle::history:
+      return "a fresh chain disagrees with the persistent one about the mean of f";
+    case obstacle::no_noise:
+      return "f never varies while theta is held: the chain is stuck, or has no noise to measure "
+             "an error by";
+    case obstacle::no_root:
+      return "theta left every bound: the field has no root that way, or the chain is trapped";
+    case obstacle::repelled: return "the field repels theta: steps add f, so check its sign";
+  }
+  return "";
+}
+
+inline std::string reason_for(const solution<VectorXd>& fit, obstacle cause) {
+  if (fit.failed_step > 0) {
+    return message("component ", fit.failed_component, " was not finite in step ", fit.failed_step);
+  }
+  if (fit.status == status::converged) return "every interval is within the tolerance";
+  if (fit.status == status::out_of_budget) return message("the moves ran out: ", describe(cause));
+  return describe(cause);
+}
+
+/// A matrix over the free coordinates, as one over all of them.
+inline MatrixXd with_fixed(const field& source, const MatrixXd& part, double others) {
+  MatrixXd all = MatrixXd::Constant(source.whole_size(), source.whole_size(), others);
+  for (Index j = 0; j < part.cols(); ++j) {
+    all.col(source.free()[j]) = source.with_fixed(part.col(j), others);
+  }
+  return all;
+}
+
+/// The errors come from the iterates alone. Only their correlations are those of J⁻¹SJ⁻ᵀ.
+inline MatrixXd covariance_of(const estimate& found, const ArrayXd& errors) {
+  const MatrixXd inverse = inverted(found.jacobian);
+  const ArrayXd sizes = deviations(inverse, found.noise);
+  const MatrixXd factor =
+      (sizes > 0).select(errors / sizes, errors * 0).matrix().asDiagonal() * inverse;
+  MatrixXd covariance = times(times(factor, found.noise), factor.transpose());
+  covariance.diagonal() = errors.square();
+  return covariance;
+}
+
+/// Sets all the fields of a solution that come from the estimate. The columns of `unidentified` are
+/// in the free coordinates.
+inline void add_estimate(solution<VectorXd>& fit, const field& source, const estimate& found,
+                         const MatrixXd& unidentified, bool dense) {
+  const ArrayXd unknown = ArrayXd::Constant(source.size(), math::not_a_number);
+  const ArrayXd inside = source.clipped(found.centre);
+  fit.theta = source.theta_at(found.centre);
+  for (Index i = 0; i < source.size(); ++i) {
+    if (inside[i] == found.centre[i]) continue;
+    fit.active_bounds.push_back(
+        {static_cast<std::size_t>(source.free()[i]), found.centre[i] > inside[i]});
+  }
+
+  ArrayXd errors = unknown, lower = unknown, upper = unknown;
+  if (found.error.size() > 0) {
+    lower = source.clipped(found.centre - found.reach());
+    upper = source.clipped(found.centre + found.reach());
+    errors = (lower == upper && inside != found.centre).select(0, found.error);
+  }
+  fit.unidentified.resize(source.whole_size(), unidentified.cols());
+  for (Index j = 0; j < unidentified.cols(); ++j) {
+    fit.unidentified.col(j) = source.with_fixed(unidentified.col(j), 0);
+    for (ArrayXd* values : {&errors, &lower, &upper}) {
+      *values = (unidentified.col(j).array() != 0).select(unknown, *values);
+    }
+  }
+  fit.monte_carlo_error = source.with_fixed(errors, 0);
+  fit.lower = source.with_fixed(lower, fit.theta);
+  fit.upper = source.with_fixed(upper, fit.theta);
+  if (!dense) return;
+
+  const bool measured = found.error.size() > 0 && found.jacobian.size() > 0;
+  fit.covariance = with_fixed(source, measured ? covariance_of(found, errors) : MatrixXd(),
+                              measured ? 0 : math::not_a_number);
+  if (!measured) return;
+  // f has not been seen to depend on a component that is held at a bound.
+  const VectorXd seen = (inside == found.centre).select(1, unknown);
+  fit.jacobian = with_fixed(
+      source, source.units().inverse().matrix().asDiagonal() * found.jacobian * seen.asDiagonal(),
+      math::not_a_number);
+}
+
+}  // namespace monro::detail::root
