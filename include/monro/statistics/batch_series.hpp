@@ -106,6 +106,15 @@ class batch_series {
     return found;
   }
 
+  /// The `relaxations` of a weighted sum of the components, in which a slow mode that is spread
+  /// thinly over them can stand out.
+  [[nodiscard]] double relaxations_along(const Eigen::VectorXd& weights) const {
+    const Eigen::VectorXd x = deviations().transpose() * weights;
+    const double jumps = (x.tail(x.size() - 1) - x.head(x.size() - 1)).squaredNorm();
+    const double rho = x.squaredNorm() > 0 ? std::max(0.0, 1 - jumps / (2 * x.squaredNorm())) : 0;
+    return 2 * static_cast<double>(x.size()) * (1 - rho) / (1 + rho);
+  }
+
   template <class Archive>
   void serialize(Archive& archive) {
     detail::archive_value(archive, count_, width_, origin_, squares_);

@@ -34,7 +34,8 @@ namespace monro::detail::root {
 /// - A *hold* keeps θ still, and doubles k until successive steps are uncorrelated.
 /// - A *pilot* is dithered, and adapts the steps. Pilots go on until one has relaxed many times in
 ///   every direction, and has a fair share of the moves that the tolerance needs.
-/// - The *main* run takes that pilot's steps with a longer k. The mean of its iterates is the
+/// - The *main* run takes that pilot's steps, halved and with a longer k. The mean of its iterates
+/// is the
 ///   estimate, their scatter gives its error, and the pilot gives its bias.
 class method {
  public:
@@ -148,12 +149,13 @@ class method {
     series_summary iterates;
     double k = 1;             ///< Less what its dither adds to the variance.
     double slowest_rate = 1;  ///< The least relaxations in a step, of any direction.
-    ArrayXd noise;            ///< Of F over one move.
+    double relaxations = 0;
+    ArrayXd noise;  ///< Of F over one move.
     MatrixXd jacobian, covariance;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(iterates, k, slowest_rate);
+      archive(iterates, k, slowest_rate, relaxations);
       archive_resized(archive, noise, jacobian, covariance);
     }
   };
@@ -205,9 +207,23 @@ class method {
     measure ? begin(phase::hold, plan_.hold()) : begin(phase::pilot, plan_.pilot);
   }
 
-  // Back to the start, with the first steps and the present k.
+  // At a jump of h the steps are long even with no noise, so a longer k alone would not calm them.
+  void begin_main(stage_size last, double relaxations, double needed) {
+    const stage_size size = plan_.main_after(last, relaxations, needed);
+    steps_.preconditioner.rescale(0.5);
+    pilot_.k /= 2;
+    pilot_.slowest_rate /= 2;
+    burnt_in_ = false;
+    begin(phase::main, {2 * size.steps, std::floor(size.k / 2)});
+  }
+
   void restart(VectorXd& z) {
     z = source_.start();
+    begin_afresh(z);
+  }
+
+  // With the first steps and the present k.
+  void begin_afresh(VectorXd& z) {
     steps_.restart();
     source_.set_slopes(units_.first_step().inverse(), z);
     plan_.restart();
@@ -272,12 +288,18 @@ class method {
                 regression.determined() && plan_.shows_rare_events(stage_moves_));
     }
     const bool agreed = replicas_agree();
+    // At a jump of h every gain overshoots, which does no harm once it is by so little.
+    const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
     const bool stationary = last.steps >= schedule::least_steps && agreed && !seen.own.drifting &&
-                            !step_control::overshoots(seen) && !steps_.saturated(last.steps) &&
+                            (narrow || !step_control::overshoots(seen)) &&
+                            !steps_.saturated(last.steps) &&
                             !starts_far(last.iterates, series_.first(), last.steps);
-    const double rate = stationary ? slowest_rate(seen) : 0;
+    const double rate = stationary ? std::min(slowest_rate(seen),
+                                              steps_.relaxations_of_shapes(series_) / last.steps)
+                                   : 0;
     const double relaxations = std::min(last.iterates.relaxations.minCoeff(), rate * last.steps);
     const bool relaxed = relaxations >= schedule::least_relaxations;
+    if (stationary) plan_.count_trial();
     obstacle_ = seen.own.drifting ? obstacle::distance : obstacle::slow_return;
     if (!agreed && plan_.after_disagreement(last)) obstacle_ = obstacle::replicas;
     if (found_.error.size() == 0 && (stage_moves_ >= found_moves_ || seen.own.drifting)) {
@@ -285,6 +307,7 @@ class method {
       found_moves_ = seen.own.drifting ? 0 : stage_moves_ / 2;
     }
 
+    if (steps_.frozen(last, seen)) return begin_afresh(z);
     if (relaxed) {
       obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
       repelled_ = false;
@@ -292,19 +315,19 @@ class method {
       const stage_size size{last.steps, last.k};
       const double needed = moves_needed(last.iterates);
       if (plan_.after_relaxed(size, needed)) {
-        pilot_ = {
-            last.iterates,  last.k / dither_variance, rate, seen.own.size * std::sqrt(last.k), {},
-            seen.covariance};
+        pilot_ = {last.iterates,  last.k / dither_variance,          rate,
+                  relaxations,    seen.own.size * std::sqrt(last.k), {},
+                  seen.covariance};
         if (seen.slopes.size() > 0)
           pilot_.jacobian = -times(seen.slopes, steps_.preconditioner.whole_inverse());
-        burnt_in_ = false;
         // The least of many noisy counts is too low a guide.
         const double typical = std::max(relaxations, last.iterates.relaxations.mean() / 4);
-        return begin(phase::main, plan_.main_after(size, typical, needed));
+        return begin_main(size, typical, needed);
       }
     }
     const double k = steps_.adapt(last, seen, relaxed, plan_.limits(moves_left()));
-    if (!relaxed && !steps_.travelling() && last.steps >= schedule::least_steps && plan_.stalls())
+    if (!relaxed && (!steps_.travelling() || !agreed) && last.steps >= schedule::least_steps &&
+        plan_.stalls())
       return restart(z);
     plan_.after_pilot(last, k, relaxed, steps_.travelling(), seen.own.drifting);
     const auto outside = source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread;
@@ -346,7 +369,7 @@ class method {
     const ArrayXd tolerance = units_.tolerance(now.found.centre);
     const ArrayXd room = tolerance - now.found.bias;
     const double shortfall = std::max(
-        schedule::least_relaxations / now.relaxations,
+        plan_.relaxations_after(pilot_.relaxations) / now.relaxations,
         (room > 0).all() ? (now.found.sampling / room).square().maxCoeff() : math::infinity);
     const bool agreed = now.sound || replicas_agree();
     obstacle_ = !agreed ? obstacle::replicas : noisy_ ? obstacle::precision : obstacle::no_noise;
@@ -404,17 +427,11 @@ class method {
     z = found_.centre;
     if (relaxed) {
       pilot_.iterates = now.iterates;
-      pilot_.k = last.k;
-      burnt_in_ = false;
-      stage_size next = plan_.main_after(last, now.relaxations, moves_needed(now.iterates));
-      if (rough_) {
-        // At a jump of h the steps are long even with no noise, so the gain must fall too.
-        steps_.preconditioner.rescale(0.5);
-        pilot_.k /= 2;
-        pilot_.slowest_rate /= 2;
-        next = {2 * next.steps, next.k / 2};
-      }
-      return begin(phase::main, next);
+      const double earlier_k = std::exchange(pilot_.k, last.k);
+      pilot_.relaxations += now.relaxations;
+      // If k did not calm the iterates, more moves would not have helped them.
+      const bool calmed = now.ratio >= last.k / earlier_k;
+      return begin_main(last, now.relaxations, calmed ? moves_needed(now.iterates) : 0);
     }
     if (now.ratio <= least_ratio) steps_.retreat();
     plan_.after_unsound_main(last, agreed);

@@ -51,7 +51,7 @@ struct stage_size {
 class schedule {
  public:
   /// A stage needs this many of each before its errors are believed. A random walk passes for it
-  /// about once in 200, and a verdict needs two stages that do.
+  /// about once in 200.
   static constexpr double least_steps = 32, least_relaxations = 20;
 
   schedule(Index d, bool dense)
@@ -63,6 +63,17 @@ class schedule {
   stage_size pilot{0, 1};
   double mixing = 1;  ///< The moves in which the chain forgets its state.
 
+  /// Counts a pilot whose relaxations were tested.
+  void count_trial() { ++trials_; }
+  /// What a main run needs after a pilot with this many. Two random walks have 44 between them once
+  /// in some ten thousand times, and each 5 more make that rarer by a factor of e. So the chance
+  /// stays small however many pilots are tried.
+  [[nodiscard]] double relaxations_after(double pilot_relaxations) const {
+    constexpr double between_them = 44, usual_trials = 8;
+    const double more = 5 * std::log(std::max(1.0, trials_ / usual_trials));
+    return more + std::max(least_relaxations, more + between_them - pilot_relaxations);
+  }
+
   /// The first pilot only measures the size of f.
   void restart() { pilot.steps = first_steps; }
   /// Raises k for good.
@@ -72,9 +83,9 @@ class schedule {
     return {std::clamp(pilot.steps / 4, least_steps / 2, 2 * least_steps), pilot.k};
   }
 
-  /// A pilot may have a 32nd of what is left of the budget.
+  /// A pilot may have an eighth of what is left of the budget.
   [[nodiscard]] length_limits limits(double moves_left) const {
-    return {mixing, least_k_, moves_left / 32 / std::max(pilot.steps, 2 * least_steps)};
+    return {mixing, least_k_, moves_left / 8 / std::max(pilot.steps, 2 * least_steps)};
   }
 
   [[nodiscard]] bool shows_rare_events(double moves) const { return moves >= 128 * d_ * mixing; }
@@ -137,15 +148,15 @@ class schedule {
     planned_ = steps * k;
     pilot.k = last.k;
     // The look comes early, since `needed` is the largest of several noisy values.
-    return {std::max({least_steps, 1.4 * least_relaxations * to_relax, steps / 3}), k};
+    return {std::max({least_steps, 1.25 * least_relaxations * to_relax, steps / 3}), k};
   }
 
   void after_pilot(const finished_stage& last, double k, bool relaxed, bool travelling,
                    bool drifting) {
-    const double growth = relaxed || travelling                   ? 1.03
-                          : last.steps < least_steps && !drifting ? 2
-                          : drifting || k > 2 * last.k            ? 1.1
-                                                                  : 1.6;
+    const double growth = relaxed || travelling                       ? 1.03
+                          : last.steps < 2 * least_steps && !drifting ? 2
+                          : drifting || k >= 2 * last.k               ? 1.1
+                                                                      : 1.6;
     pilot = {std::max(steps_to_learn_, pilot.steps == first_steps ? 10 : growth * pilot.steps), k};
     if (pilot.steps <= most_steps_) return;
     lengthen(k * growth);
@@ -159,7 +170,7 @@ class schedule {
     return fixed_share < 0.6 || (fixed_share < 1 && (shortfall < 2 || moves < planned_ / 2));
   }
   static double extended(double steps, double shortfall) {
-    return std::ceil(steps * std::clamp(shortfall, 1.1, 2.0));
+    return std::ceil(steps * std::clamp(shortfall, 1.1, 1.5));
   }
 
   void after_unsound_main(stage_size last, bool agreed) {
@@ -169,7 +180,7 @@ class schedule {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(pilot.steps, pilot.k, mixing, least_k_, planned_, stalled_, patience_);
+    archive(pilot.steps, pilot.k, mixing, least_k_, planned_, trials_, stalled_, patience_);
   }
 
  private:
@@ -197,6 +208,7 @@ class schedule {
   double most_steps_;      // a diagonal needs 40 steps for each unit of the condition number
   double least_k_ = 1;
   double planned_ = 0;  // moves of the main run
+  double trials_ = 0;
   double stalled_ = 0;
   double patience_ = 12;
 };

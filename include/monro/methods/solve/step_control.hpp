@@ -50,7 +50,7 @@ class step_control {
         region(units.first_step()),
         units_(units),
         dense_(dense),
-        radius_growth_(independent ? 8 : 2) {
+        independent_(independent) {
     restart();
   }
 
@@ -90,8 +90,25 @@ class step_control {
   [[nodiscard]] bool travelling() const { return (direction_.abs() > 1).any(); }
   /// Whether the trust region, and not the gain, has set the steps of the stage.
   [[nodiscard]] bool saturated(double steps) const { return region.shortened() > steps / 8; }
-  /// Whether some gain is clearly too high.
-  static bool overshoots(const stage_response& seen) { return (seen.own.slopes > 1.5).any(); }
+  /// Whether some gain has been cut so far that f is lost in the rounding of θ.
+  [[nodiscard]] bool frozen(const finished_stage& last, const stage_response& seen) const {
+    constexpr double lost = 1e-3;
+    const ArrayXd size = preconditioner.drift_size(seen);
+    return (size > 0 && size < lost * units_.resolution(last.iterates.mean)).any();
+  }
+  /// The least relaxations of a pilot's iterates along the shapes of its kicks.
+  [[nodiscard]] double relaxations_of_shapes(const batch_series& iterates) const {
+    double least = math::infinity;
+    for (const auto& shape : kicks.shapes.colwise()) {
+      least = std::min(least, iterates.relaxations_along(shape / excitation_));
+    }
+    return least;
+  }
+  /// Whether an eighth of the gains are clearly too high, or one is nearly unstable.
+  static bool overshoots(const stage_response& seen) {
+    return 8 * (seen.own.slopes > 1.5).count() >= seen.own.slopes.size() ||
+           (gain * seen.own.slopes > 1.5).any();
+  }
 
   /// Adapts everything, and returns the next k.
   double adapt(const finished_stage& last, stage_response seen, bool relaxed,
@@ -123,8 +140,9 @@ class step_control {
     const double longest = lengthen ? std::min(most_growth * last.k, limits.affordable) : last.k;
     ArrayXd most = (longest < linear_from ? narrow : wide) * std::sqrt(longest / last.k);
     if (relaxed) most = most.max(2 * seen.noise);
-    // The tolerance is out of reach, so it says nothing of how wide a spread will be needed.
-    if (limits.affordable <= last.k) most = most.max(4 * seen.noise);
+    // A tolerance that the budget cannot reach says nothing of how wide a spread will be needed.
+    const bool calm = !seen.own.sparse && !overshoots(seen) && !saturated(last.steps);
+    if (calm && limits.affordable < 4 * last.k) most = most.max(4 * seen.noise);
 
     double k = last.k;
     ArrayXd noise = units_.first_step();
@@ -136,7 +154,8 @@ class step_control {
       const ArrayXd relief =
           (noise > seen.noise).select((noise / seen.noise).min(integration.square()), 1);
       const auto length_for = [&](const ArrayXd& limit) {
-        return last.k * ((noise / limit).square() / relief).maxCoeff();
+        // The largest of d noisy estimates overstates the largest of their true values.
+        return last.k * ((noise / limit).square() / relief).maxCoeff() / (1 + std::log(d) / 4);
       };
       const double wanted = std::max(length_for(wide), std::min(linear_from, length_for(narrow)));
       if (wanted > 2 * last.k) k = std::min(wanted, longest);
@@ -187,11 +206,19 @@ class step_control {
     return units_.times_tolerance(tolerances, last.iterates.mean, last.iterates.spread);
   }
 
+  // From one pilot to the next. A chain lags behind θ, and steps that grow faster than it can
+  // follow run away from it. If f is sparse too, what looks like a drift may be a state not yet
+  // visited.
+  [[nodiscard]] double radius_growth(const stage_response& seen) const {
+    return independent_ ? 8 : seen.own.sparse ? 1.1 : 2;
+  }
+
   // The noise of P f that the distance covered allows. It also notes who is travelling.
   ArrayXd travel_allowance(const finished_stage& last, const stage_response& seen) {
     const ArrayXd speed = last.displacement / (gain * last.steps);
     const auto moving = speed.abs() * std::sqrt(last.steps) > travel_sigmas * seen.noise;
     direction_ = moving.select((speed * direction_ > 0).select(2 * speed.sign(), speed.sign()), 0);
+    if (seen.own.sparse && !independent_) direction_ = direction_.sign();
     const ArrayXd size = (speed.square() + seen.noise.square()).sqrt();
     const ArrayXd eighth_of_the_way = speed.abs() * last.steps / 8;
     return moving.select((direction_.abs().cube().max(2) * size).min(eighth_of_the_way),
@@ -216,7 +243,7 @@ class step_control {
     const double sigmas =
         1 + radius_in_steps + std::sqrt(2 * std::log(static_cast<double>(noise.size())));
     const ArrayXd radii =
-        (sigmas * noise).max((radius_in_steps * expected).min(radius_growth_ * taken));
+        (sigmas * noise).max((radius_in_steps * expected).min(radius_growth(seen) * taken));
     region = trust_region(radii.isFinite()
                               .select(radii, cut * region.radii())
                               .max(least)
@@ -243,8 +270,7 @@ class step_control {
 
   const precision& units_;
   bool dense_;
-  /// A chain lags behind θ, and steps that grow faster than it can follow would run away from it.
-  double radius_growth_;
+  bool independent_;
   ArrayXd excitation_;              // the dither at k = 1
   ArrayXd direction_;               // of travel: ±1 in the last stage, ±2 in the last two, or 0
   double excess_ = math::infinity;  // the last spread over the widest
