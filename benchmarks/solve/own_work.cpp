@@ -17,7 +17,8 @@ namespace {
 
 // Each component is drawn toward 1, and a little toward its neighbour.
 auto timed_chain(Eigen::Index d, std::uint64_t seed) {
-  using Eigen::VectorXd, clock = std::chrono::steady_clock;
+  using Eigen::VectorXd;
+  using clock = std::chrono::steady_clock;
   const auto draw = [d](VectorXd& y, monro::generator& rng) {
     const auto end = clock::now() + std::chrono::nanoseconds(100 * d);
     for (double& value : y) value = monro::standard_normal(rng);

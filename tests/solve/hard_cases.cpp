@@ -213,7 +213,7 @@ TEST_CASE("units change neither the answer nor the cost", "[solve]") {
                                {.tolerance = 0.01});
   REQUIRE(tiny.status == status::converged);
   CHECK_THAT(tiny.theta[0], test::within(3, test::student_sigmas * tiny.monte_carlo_error[0]));
-  CHECK(tiny.moves < 10 * 38416);
+  CHECK(tiny.moves < 10 * std::uint64_t{38416});
   CHECK_THAT(tiny.jacobian(0, 0), test::within_relative(-1e-200, 1e-6));
 }
 

@@ -202,7 +202,8 @@ inline problem bounded_newsvendor(double bound = 110) {
   problem posed = with_normal_draws(
       "bound", VectorXd::Constant(1, 50), VectorXd::Constant(1, std::min(bound, 116.8324246714583)),
       [bound](const VectorXd& theta, const VectorXd& x, VectorXd& sum) {
-        sum[0] += theta[0] > bound ? NAN : 4 - 5 * (100 + 20 * x[0] <= theta[0]);
+        sum[0] +=
+            theta[0] > bound ? monro::math::not_a_number : 4 - 5.0 * (100 + 20 * x[0] <= theta[0]);
       });
   posed.low = VectorXd::Constant(1, -HUGE_VAL);
   posed.high = VectorXd::Constant(1, bound);

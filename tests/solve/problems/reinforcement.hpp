@@ -116,7 +116,7 @@ inline problem q_learning() {
   const MatrixXd moves = ring_actions(n, actions);
   const VectorXd reward = wave(d, 1);
   const auto best = [](in q, int s) {
-    return std::max({q[actions * s], q[actions * s + 1], q[actions * s + 2]});
+    return q.segment(Eigen::Index{actions} * s, actions).maxCoeff();
   };
   p.kernel = [=](in, out x, generator& rng) {
     x[0] = actions * x[1] + draw_index(actions, rng);

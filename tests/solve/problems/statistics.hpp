@@ -109,14 +109,14 @@ inline problem instrumental_variables() {
   p.kernel = [=](in, out x, generator& rng) {
     draw_normals(x, 0, d, 0, rng);
     const double confounder = standard_normal(rng);
-    x[2 * d] = 2 * confounder;
+    x[d + d] = 2 * confounder;
     for (int j = 0; j < d; ++j) {
       x[d + j] = dot(stage, j, x) + confounder + 0.5 * standard_normal(rng);
-      x[2 * d] += beta[j] * x[d + j];
+      x[d + d] += beta[j] * x[d + j];
     }
   };
   p.field = [](in theta, in x, out sum) {
-    double error = x[2 * d];
+    double error = x[d + d];
     for (int j = 0; j < d; ++j) error -= theta[j] * x[d + j];
     add(error, x, sum);
   };
