@@ -18,6 +18,7 @@ namespace monro {
 template <std::move_constructible F, std::move_constructible K, std::move_constructible State>
 class markov_chain {
  public:
+  using field_type = F;
   using kernel_type = K;
   using state_type = State;
 

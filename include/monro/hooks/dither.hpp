@@ -18,7 +18,13 @@ struct dither {
   /// Each column is added too, times `sizes`, under one sign. A direction that is spread over d
   /// components gets d times the variance from its own column as from the independent signs.
   Eigen::ArrayXXd shapes = {};
+  /// A further kick of `push` times `sizes` is kept up for `hold` steps, and then drawn again. It
+  /// adds up faster than a random walk, and only where θ is not pulled back within that time.
+  double push = 0;
+  std::uint64_t hold = 0;
   generator rng = generator();
+  Eigen::ArrayXd held = {};  ///< The signs of the present one,
+  std::uint64_t left = 0;    ///< and the steps that it has left.
 
   void precondition(const Eigen::VectorXd& /*theta*/, Eigen::VectorXd& drift) {
     if (sizes.size() == 0) return;
@@ -29,12 +35,20 @@ struct dither {
       drift[i] += sizes[i] * sign(bits);
     }
     for (const auto& shape : shapes.colwise()) drift.array() += sign(rng()) * sizes * shape;
+    if (hold == 0) return;
+    if (left == 0) {
+      held.resize(sizes.size());
+      for (double& value : held) value = sign(rng());
+      left = hold;
+    }
+    --left;
+    drift.array() += push * sizes * held;
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_resized(archive, sizes, shapes);
-    archive(rng);
+    detail::archive_resized(archive, sizes, shapes, held);
+    archive(push, hold, rng, left);
   }
 };
 

@@ -72,6 +72,9 @@ class root_solver {
       };
     }
     auto fit = run_->go_on(watch);
+    for (double& end : fit.lower)
+      end = detail::root::rounded<scalar_t<Theta>>(end, -math::infinity);
+    for (double& end : fit.upper) end = detail::root::rounded<scalar_t<Theta>>(end, math::infinity);
     return {fit.status,
             std::move(fit.reason),
             shaped(fit.theta),

@@ -97,8 +97,9 @@ class batch_series {
     found.error = cosines(x, rho, found.degrees).rowwise().norm();
 
     Eigen::ArrayXd second = zero, third = zero;
+    const Eigen::ArrayXd unit = (squares > 0).select(squares.rsqrt(), 0);  // or cubes overflow
     for (Eigen::Index b = 1; b < x.cols(); ++b) {
-      const Eigen::ArrayXd innovation = x.col(b).array() - rho * x.col(b - 1).array();
+      const Eigen::ArrayXd innovation = unit * (x.col(b).array() - rho * x.col(b - 1).array());
       second += innovation.square();
       third += innovation.cube();
     }

@@ -120,7 +120,8 @@ class erased_chain final : public any_chain {
   }
 
   [[nodiscard]] bool independent() const override {
-    return requires { requires is_iid<typename C::kernel_type>; };
+    return requires { requires is_iid<typename C::kernel_type>; }
+    || requires { requires is_iid<typename C::chain_type::kernel_type>; };
   }
 
   /// Everything but the chain that was given.
@@ -142,7 +143,12 @@ class erased_chain final : public any_chain {
 
  private:
   static constexpr bool copyable = std::copy_constructible<C>;
-  static constexpr bool forkable = copyable && !ReplicatedChain<C, Theta> && requires(C & chain) {
+  /// A field that changes itself may hold a generator, whose numbers every copy would repeat.
+  static constexpr bool stateful_field = requires {
+    requires !Field<const typename C::field_type, Theta, typename C::state_type>;
+  };
+  static constexpr bool forkable =
+      copyable && !stateful_field && !ReplicatedChain<C, Theta> && requires(C & chain) {
     chain.stream() = generator();
   };
   /// A shorter step would spend more on waking the threads than it gains.

@@ -12,6 +12,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -35,14 +36,30 @@ concept Constraint = detail::root::is_box<std::remove_cvref_t<T>> || Fixer<T> ||
 
 namespace detail::root {
 
+/// The nearest `Scalar` to x on the side of `towards`, or x if it is one.
+template <class Scalar>
+double rounded(double x, double towards) {
+  if constexpr (std::is_same_v<Scalar, float>) {
+    const auto nearest = static_cast<float>(x);
+    if (towards > x ? nearest < x : nearest > x) {
+      return std::nextafter(nearest, static_cast<float>(towards));
+    }
+    return nearest;
+  } else {
+    return x;
+  }
+}
+
 /// Adds a `Constraint`, of which it keeps a copy. It passes over a hook.
 template <Parameter Theta, class T>
 void add_constraint(constraints& all, const Theta& start, [[maybe_unused]] const T& given) {
   if constexpr (is_box<T>) {
     require_fits("the box", given.low(), start);
     for (Index i = 0; i < all.low.size(); ++i) {
-      all.low[i] = std::max<double>(all.low[i], component(given.low(), i));
-      all.high[i] = std::min<double>(all.high[i], component(given.high(), i));
+      all.low[i] = std::max<double>(
+          all.low[i], rounded<scalar_t<Theta>>(component(given.low(), i), math::infinity));
+      all.high[i] = std::min<double>(
+          all.high[i], rounded<scalar_t<Theta>>(component(given.high(), i), -math::infinity));
       require(all.low[i] <= all.high[i], "the boxes have no common point in component ", i);
     }
   } else if constexpr (Fixer<T>) {

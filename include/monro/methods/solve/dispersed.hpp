@@ -17,6 +17,8 @@ namespace monro {
 template <std::move_constructible C>
 class side_by_side {
  public:
+  using chain_type = C;
+
   explicit side_by_side(std::vector<C> chains) : chains_(std::move(chains)) {
     detail::require(!chains_.empty(), "side_by_side needs at least one chain");
   }

@@ -64,9 +64,10 @@ struct estimate {
 /// The mean of the iterates misses the root by a bias that vanishes with their variance: in
 /// proportion to it if h is smooth, and to its square root at a kink. The `pilot` had `ratio` times
 /// the variance of the `main` run. Richardson's extrapolation removes a bias of the first kind, and
-/// the interval is widened for one of the second by as much as the two differ beyond chance.
+/// the interval is widened for one of the second by as much as the two differ beyond chance. A
+/// kink that is known to be there, as at a bound, has as much as they may differ.
 inline estimate extrapolate(const series_summary& main, const series_summary& pilot, double ratio,
-                            const student_table& quantiles) {
+                            const student_table& quantiles, bool known_kink) {
   constexpr double bias_level = 0.05;
   const double smooth = 1 / (ratio - 1), kinked = 1 / (std::sqrt(ratio) - 1);
   const ArrayXd difference = main.mean - pilot.mean;
@@ -77,8 +78,8 @@ inline estimate extrapolate(const series_summary& main, const series_summary& pi
   const double z = quantiles.limit();
   found.sampling =
       found.error * (quantiles(main.degrees) + main.skewness.abs() * (2 * z * z + 1) / 6);
-  found.bias = (kinked - smooth) *
-               (difference.abs() - largest_of(difference.size(), bias_level) * chance).max(0);
+  const double sigmas = known_kink ? 1 : -largest_of(difference.size(), bias_level);
+  found.bias = (kinked - smooth) * (difference.abs() + sigmas * chance).max(0);
   return found;
 }
 

@@ -12,7 +12,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -34,9 +33,9 @@ class field {
     std::vector<bool> fixed(start.size());
     for (const std::size_t i : limits.fixed) fixed[i] = true;
     for (Index i = 0; i < start.size(); ++i) {
-      if (fixed[i]) continue;
       theta_[i] = std::clamp(start[i], limits.low[i], limits.high[i]);
-      free_.push_back(i);
+      require(!fixed[i] || theta_[i] == start[i], "fixed coordinate ", i, " is outside the box");
+      if (!fixed[i]) free_.push_back(i);
     }
     require(!free_.empty(), "every coordinate is fixed, so there is nothing to solve");
     low_ = of_free(limits.low);
@@ -82,6 +81,7 @@ class field {
     const double forks = chain_.independent() ? std::min(mixing_times, 4 * root) : root;
     chain_.fork(std::bit_floor(static_cast<std::size_t>(std::clamp<double>(forks, 1, most_forks))));
     agreement_ = {};
+    left_box_ = false;
   }
 
   /// Whether the last f pointed along this way from the start, as that of a contraction cannot,
@@ -127,16 +127,13 @@ class field {
   }
   [[nodiscard]] const ArrayXd& slopes() const { return slopes_; }
 
-  /// How far normal iterates with this mean and spread go past the nearest bound on average, in
-  /// whichever direction. That is the bias from the kink there if one slope is twice the other.
-  [[nodiscard]] ArrayXd beyond_kink(const ArrayXd& mean, const ArrayXd& spread) const {
-    const auto normal_loss = [](double u) {
-      if (!std::isfinite(u)) return 0.0;
-      return std::exp(-u * u / 2) / std::sqrt(2 * std::numbers::pi) -
-             u * std::erfc(u / std::numbers::sqrt2) / 2;
-    };
-    return spread * ((mean - low_).abs().min((mean - high_).abs()) / spread).unaryExpr(normal_loss);
+  /// Whether iterates with this mean and spread cross a bound, where F has a kink.
+  [[nodiscard]] bool meets_bound(const ArrayXd& mean, const ArrayXd& spread) const {
+    constexpr double sigmas = 2.5;  // beyond which their mean overshoot is under 1% of that at 0
+    return ((mean - low_).abs().min((mean - high_).abs()) < sigmas * spread).any();
   }
+  /// Whether F has been other than f in this stage.
+  [[nodiscard]] bool has_left_box() const { return left_box_; }
 
   /// The Jacobian of F at z, from that of h.
   [[nodiscard]] MatrixXd jacobian_from(const MatrixXd& of_h, const VectorXd& z) const {
@@ -153,7 +150,7 @@ class field {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, moves_, units_, slopes_, last_finite_, agreement_);
+    archive_value(archive, moves_, units_, slopes_, last_finite_, agreement_, left_box_);
   }
   /// Counts moves that were made before this run took over.
   void count(std::uint64_t moves) { moves_ += moves; }
@@ -166,6 +163,7 @@ class field {
     chain.average(theta_, k, drift_, replicas);
     for (Index i = 0; i < size(); ++i) {
       const double f = drift_[free_[i]];
+      left_box_ = left_box_ || z[i] != theta_[free_[i]];
       if (units_[i] == 0 && std::isnormal(f)) units_[i] = std::ldexp(1.0, -std::ilogb(f));
       drift[i] = units_[i] * f - slopes_[i] * (z[i] - theta_[free_[i]]);
     }
@@ -184,6 +182,7 @@ class field {
   std::vector<double> replicas_;
   replica_agreement agreement_;
   std::uint64_t moves_ = 0;
+  bool left_box_ = false;
 };
 
 }  // namespace monro::detail::root

@@ -5,9 +5,9 @@
 #include <monro/length/adaptive_length.hpp>
 #include <monro/length/measured_kappa.hpp>
 #include <monro/math/archive.hpp>
-#include <monro/math/square_matrices.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/main_run.hpp>
 #include <monro/methods/solve/null_space.hpp>
 #include <monro/methods/solve/options.hpp>
 #include <monro/methods/solve/precision.hpp>
@@ -35,8 +35,7 @@ namespace monro::detail::root {
 /// - A *pilot* is dithered, and adapts the steps. Pilots go on until one has relaxed many times in
 ///   every direction, and has a fair share of the moves that the tolerance needs.
 /// - The *main* run takes that pilot's steps, halved and with a longer k. The mean of its iterates
-/// is the
-///   estimate, their scatter gives its error, and the pilot gives its bias.
+///   is the estimate, their scatter gives its error, and the pilot gives its bias.
 class method {
  public:
   using parameter_type = VectorXd;
@@ -46,11 +45,14 @@ class method {
         options_(options),
         dense_(options.jacobian || dimension(source.start()) <= options.dense_limit),
         units_(source, options, epsilon),
-        quantiles_(options.confidence),
+        main_(source, units_, options.confidence, dense_),
         steps_(units_, dense_, source.chain().independent()),
         plan_(source.size(), dense_),
         truncation_(source.start(),
-                    first_box * units_.first_step().max(source.start().array().abs()), box_growth),
+                    first_box * units_.first_step()
+                                    .max(source.start().array().abs())
+                                    .max(options.relative_tolerance),
+                    box_growth),
         null_(source.start()),
         series_(source.size(), dense_ ? 256 : 128) {
     if (limits.least_length) {
@@ -76,6 +78,10 @@ class method {
     last_step_ = taken.n;
     stage_moves_ += static_cast<double>(taken.k);
     retries_ = 0;
+    // Of independent draws, a hold has only to show that they vary.
+    if (phase_ == phase::hold && source_.chain().independent() &&
+        (taken.drift.array() != series_.first()).any())
+      return status::completed;
     // Unless θ is travelling, a stage whose every other step is cut short has blown up.
     const bool unstable = phase_ != phase::hold && obstacle_ != obstacle::distance &&
                           steps_.region.shortened() > (schedule::least_steps + stage_steps()) / 2;
@@ -133,9 +139,9 @@ class method {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, steps_, plan_, truncation_, null_, kappa_, length_, series_, pilot_,
+    archive_value(archive, steps_, plan_, truncation_, null_, kappa_, length_, series_, main_,
                   found_, phase_, obstacle_, stage_moves_, stage_end_, found_moves_, last_step_,
-                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, rough_, marked_,
+                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, marked_,
                   burnt_in_);
     archive_optional(archive, verdict_, [this] { verdict_.emplace(); });
     archive_resized(archive, failed_at_);
@@ -144,35 +150,14 @@ class method {
  private:
   enum class phase : std::uint8_t { hold, pilot, main };
 
-  /// A stage that is the standard for the bias of a later one.
-  struct reference {
-    series_summary iterates;
-    double k = 1;             ///< Less what its dither adds to the variance.
-    double slowest_rate = 1;  ///< The least relaxations in a step, of any direction.
-    double relaxations = 0;
-    ArrayXd noise;  ///< Of F over one move.
-    MatrixXd jacobian, covariance;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-      archive(iterates, k, slowest_rate, relaxations);
-      archive_resized(archive, noise, jacobian, covariance);
-    }
-  };
-
   /// In first steps, or in sizes of the start. Travel is exponential, so a wide box costs little.
   static constexpr double first_box = 1e8, box_growth = 100;
   /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
   static constexpr int most_escapes = 8;
   /// Each shortens the steps and lengthens k, so that by now no step would have left the domain.
   static constexpr int most_failures = 40;
-  /// Of the tests whose false alarm costs a longer run.
-  static constexpr double test_level = 1e-4;
   /// A field that has not varied may be waiting for a rare event, up to this many moves.
   static constexpr std::uint64_t most_moves_without_noise = 1 << 20;
-  /// The mode of a unimodal law is within this many standard deviations of its mean (Johnson and
-  /// Rogers). The root is the mode of the iterates, whatever jumps h has.
-  static constexpr double mode_to_mean = std::numbers::sqrt3;
 
   [[nodiscard]] double stage_steps() const { return static_cast<double>(series_.count()); }
   [[nodiscard]] double mean_length() const { return stage_moves_ / stage_steps(); }
@@ -183,10 +168,15 @@ class method {
     return source_.agreement().holds(test_level, units_.epsilon());
   }
 
-  /// For the tolerance, as this stage's errors have it, or else all that the budget has left.
   [[nodiscard]] double moves_needed(const series_summary& iterates) const {
-    const ArrayXd shortfall = quantiles_.limit() * iterates.error / units_.tolerance(iterates.mean);
-    return std::min(stage_moves_ * shortfall.square().maxCoeff(), moves_left());
+    return std::min(main_.moves_needed(iterates, stage_moves_), moves_left());
+  }
+  [[nodiscard]] reading read_main() const {
+    reading now =
+        main_.read(series_, mean_length(), steps_.region.shortened() == 0 && replicas_agree());
+    // Iterates that noise does not move have steps that are lost in rounding.
+    if (noisy_ && (now.iterates.spread == 0).all()) now.sound = false;
+    return now;
   }
 
   void begin(phase next, stage_size size) {
@@ -211,8 +201,6 @@ class method {
   void begin_main(stage_size last, double relaxations, double needed) {
     const stage_size size = plan_.main_after(last, relaxations, needed);
     steps_.preconditioner.rescale(0.5);
-    pilot_.k /= 2;
-    pilot_.slowest_rate /= 2;
     burnt_in_ = false;
     begin(phase::main, {2 * size.steps, std::floor(size.k / 2)});
   }
@@ -283,7 +271,7 @@ class method {
         gain, options_.jacobian ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
                                 : MatrixXd());
     if (const linear_response& regression = steps_.preconditioner.regression();
-        dense_ && !null_.full_rank()) {
+        dense_ && !null_.full_rank() && !source_.has_left_box()) {
       null_.add(regression.second_moment(), source_.units(),
                 regression.determined() && plan_.shows_rare_events(stage_moves_));
     }
@@ -308,18 +296,14 @@ class method {
     }
 
     if (steps_.frozen(last, seen)) return begin_afresh(z);
-    if (relaxed) {
+    if (steps_.believes(relaxed)) {
       obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
       repelled_ = false;
       z = last.iterates.mean;
       const stage_size size{last.steps, last.k};
       const double needed = moves_needed(last.iterates);
       if (plan_.after_relaxed(size, needed)) {
-        pilot_ = {last.iterates,  last.k / dither_variance,          rate,
-                  relaxations,    seen.own.size * std::sqrt(last.k), {},
-                  seen.covariance};
-        if (seen.slopes.size() > 0)
-          pilot_.jacobian = -times(seen.slopes, steps_.preconditioner.whole_inverse());
+        main_.follow(last, seen, steps_.preconditioner, rate, relaxations);
         // The least of many noisy counts is too low a guide.
         const double typical = std::max(relaxations, last.iterates.relaxations.mean() / 4);
         return begin_main(size, typical, needed);
@@ -336,89 +320,42 @@ class method {
     begin_pilot();
   }
 
-  /// The main run so far.
-  struct reading {
-    series_summary iterates;
-    double relaxations;
-    double ratio;  ///< Of the pilot's variance to its own.
-    estimate found;
-    bool sound;  ///< Whether its errors can be believed once it has relaxed often enough.
-  };
-
-  [[nodiscard]] reading read_main() const {
-    const double slowest = pilot_.slowest_rate * stage_steps();
-    reading now{series_.summary(plan_.most_degrees(slowest)), 0, 0, {}, false};
-    now.relaxations = std::min(slowest, now.iterates.relaxations.minCoeff());
-    now.ratio = variance_ratio(now.iterates, pilot_.iterates, mean_length() / pilot_.k);
-    now.found =
-        extrapolate(now.iterates, pilot_.iterates, std::max(now.ratio, least_ratio), quantiles_);
-    now.found.bias += source_.beyond_kink(now.iterates.mean, now.iterates.spread);
-    if (rough_) now.found.bias += mode_to_mean * now.iterates.spread;
-    now.found.jacobian = pilot_.jacobian;
-    now.found.noise = pilot_.covariance;
-    now.sound = now.ratio > least_ratio && steps_.region.shortened() == 0 && replicas_agree();
-    return now;
-  }
-  /// With less, k has not calmed the iterates, and nothing can be extrapolated.
-  static constexpr double least_ratio = 2;
-  /// What the dither multiplies the variance of a pilot by.
-  static constexpr double dither_variance = 1.2;
-
   std::optional<status> after_main(VectorXd& z) {
     reading now = read_main();
-    const ArrayXd tolerance = units_.tolerance(now.found.centre);
-    const ArrayXd room = tolerance - now.found.bias;
-    const double shortfall = std::max(
-        plan_.relaxations_after(pilot_.relaxations) / now.relaxations,
-        (room > 0).all() ? (now.found.sampling / room).square().maxCoeff() : math::infinity);
+    const double to_relax = plan_.relaxations_after(main_.earlier_relaxations()) / now.relaxations;
+    now.shortfall = std::max(now.shortfall, to_relax);
     const bool agreed = now.sound || replicas_agree();
     obstacle_ = !agreed ? obstacle::replicas : noisy_ ? obstacle::precision : obstacle::no_noise;
-
-    if (now.sound && shortfall <= 1) {
-      probes held(source_, now.found, pilot_.noise, stage_moves_, plan_.mixing);
-      if (!noisy_ && source_.moves() > most_moves_without_noise) {
+    if (now.sound && now.shortfall <= 1) {
+      using enum main_run::finding;
+      const bool jacobian = dense_ && !options_.jacobian && null_.directions().cols() == 0;
+      const auto finding =
+          noisy_ ? main_.check(now, stage_moves_, plan_.mixing, moves_left(), jacobian)
+          : source_.moves() > most_moves_without_noise ? passed
+                                                       : unaffordable;
+      if (finding == rough || finding == weak) return after_main(z);
+      if (finding == passed) {
         found_ = now.found;
-        return source_.chain().independent() ? status::converged : status::not_mixing;
+        return noisy_ || source_.chain().independent() ? status::converged : status::not_mixing;
       }
-      now.sound = noisy_ && held.cost() <= moves_left();
-      if (now.sound && !rough_) {
-        const double share = 1 / std::clamp(2 * now.ratio, 16.0, 64.0);
-        rough_ = !held.residual_vanishes(share, moves_left()) ||
-                 held.finds_flat(now.found.reach().max(4 * units_.resolution(now.found.centre)),
-                                 moves_left() - held.cost());
-        if (rough_) return after_main(z);
-      }
-      if (now.sound && held.fresh_chain_agrees(test_level)) {
-        found_ = now.found;
-        if (dense_ && !options_.jacobian && null_.full_rank()) {
-          const ArrayXd widths = pilot_.iterates.spread.min(
-              pilot_.noise * steps_.preconditioner.scales() / std::sqrt(pilot_.k));
-          MatrixXd measured =
-              held.jacobian(widths.max(units_.resolution(found_.centre)), moves_left());
-          if (measured.size() > 0) found_.jacobian = std::move(measured);
-        }
-        return status::converged;
-      }
-      marked_ = marked_ || now.sound;
+      marked_ = marked_ || finding == history;
       now.sound = false;
     }
-    const ArrayXd from_pilot =
-        quantiles_.limit() * pilot_.iterates.error / (std::max(now.ratio, least_ratio) - 1);
-    go_on_from(now, z, shortfall, ((now.found.bias + from_pilot) / tolerance).maxCoeff(), agreed);
+    go_on_from(now, z, agreed);
     return std::nullopt;
   }
 
-  // The main run goes on, starts again, becomes the pilot of a longer one, or gives way to pilots.
-  void go_on_from(const reading& now, VectorXd& z, double shortfall, double fixed_share,
-                  bool agreed) {
+  // The main run starts again, goes on, becomes the pilot of a longer one, or gives way to pilots.
+  void go_on_from(const reading& now, VectorXd& z, bool agreed) {
     const stage_size last{stage_steps(), mean_length()};
-    if ((now.found.bias > 0).any() && starts_far(now.iterates, series_.first(), last.steps) &&
-        2 * stage_moves_ < moves_left() && !std::exchange(burnt_in_, true)) {
+    const bool final_stage = moves_left() < 2 * stage_moves_;
+    if (!final_stage && (now.found.bias > 0).any() &&
+        starts_far(now.iterates, series_.first(), last.steps) && !std::exchange(burnt_in_, true)) {
       return begin(phase::main, last);
     }
-    if ((now.sound && plan_.worth_extending(stage_moves_, shortfall, fixed_share)) ||
-        moves_left() < 2 * stage_moves_) {
-      stage_end_ = schedule::extended(last.steps, shortfall);
+    if (final_stage ||
+        (now.sound && plan_.worth_extending(stage_moves_, now.shortfall, now.fixed_share))) {
+      stage_end_ = schedule::extended(last.steps, now.shortfall);
       return;
     }
     const bool relaxed = now.sound && now.relaxations >= schedule::least_relaxations;
@@ -426,14 +363,11 @@ class method {
     found_moves_ = stage_moves_;
     z = found_.centre;
     if (relaxed) {
-      pilot_.iterates = now.iterates;
-      const double earlier_k = std::exchange(pilot_.k, last.k);
-      pilot_.relaxations += now.relaxations;
-      // If k did not calm the iterates, more moves would not have helped them.
-      const bool calmed = now.ratio >= last.k / earlier_k;
-      return begin_main(last, now.relaxations, calmed ? moves_needed(now.iterates) : 0);
+      main_.follow(now, last.k);
+      // If k did not calm the iterates, their errors say nothing of the moves that are needed.
+      return begin_main(last, now.relaxations, now.calmed ? moves_needed(now.iterates) : 0);
     }
-    if (now.ratio <= least_ratio) steps_.retreat();
+    if (now.ratio <= main_run::least_ratio) steps_.retreat();
     plan_.after_unsound_main(last, agreed);
     begin_pilot();
   }
@@ -458,7 +392,7 @@ class method {
   const solve_options& options_;
   bool dense_;
   precision units_;
-  student_table quantiles_;
+  main_run main_;
   step_control steps_;
   schedule plan_;
   expanding_truncation truncation_;
@@ -473,7 +407,6 @@ class method {
   std::uint64_t last_step_ = 0;
   std::uint64_t max_moves_ = 0;
 
-  reference pilot_;
   estimate found_;          // the best of the stages that have ended,
   double found_moves_ = 0;  // and the moves that it rests on
   obstacle obstacle_ = obstacle::distance;
@@ -486,7 +419,6 @@ class method {
   int retries_ = 0;  // since the last good step
   bool noisy_ = false;
   bool repelled_ = false;
-  bool rough_ = false;   // whether h was found not to be linear within the interval
   bool marked_ = false;  // whether a fresh chain has disagreed
   bool burnt_in_ = false;
 };

@@ -20,7 +20,10 @@ class precision {
         absolute_(options.tolerance * (options.scales.size() > 0 ? source.of_free(options.scales)
                                                                  : ArrayXd::Ones(source.size()))),
         relative_(options.relative_tolerance),
-        epsilon_(epsilon) {}
+        epsilon_(epsilon) {
+    constexpr double most = 1e130;  // so that θ has a finite square in the widest truncation
+    require((first_step() <= most).all(), "the tolerance is above ", most, ": rescale theta");
+  }
 
   /// How far an interval about z may reach. What lies outside the box is clipped away.
   [[nodiscard]] ArrayXd tolerance(const ArrayXd& z) const {
@@ -41,7 +44,8 @@ class precision {
   [[nodiscard]] ArrayXd first_step() const {
     const ArrayXd start = source_.start();
     const ArrayXd size = tolerance(start).max(std::sqrt(epsilon_) * start.abs());
-    return (size > 0).select(size, relative_);
+    constexpr double least = 1e-150;  // whose square is still a normal number
+    return (absolute_ > 0 || size > least).select(size, relative_);
   }
 
   /// The least change of z that f can be trusted to see. It is never 0.

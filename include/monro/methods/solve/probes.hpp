@@ -9,11 +9,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace monro::detail::root {
+
+/// Of the tests whose false alarm costs a longer run.
+inline constexpr double test_level = 1e-4;
 
 /// Measures what the iterates cannot show, with θ held at or near an estimate. The iterates see h
 /// smoothed over their own spread, and on the one chain that led them there.
@@ -29,41 +34,51 @@ class probes {
         moves_(moves),
         mixing_(mixing) {}
 
-  /// The moves that the checks take if nothing is found.
-  [[nodiscard]] double cost() const { return moves_ / 8 + 4 * fresh_length(); }
-
-  /// Whether the mean of F at the estimate is 0, as far as this share of the moves can tell. A
-  /// failure is tried again, since F may have heavy tails.
-  bool residual_vanishes(double share, double most) {
-    constexpr double level = 0.02;
-    const double k = std::ceil(std::min(share * moves_, most / 2));
-    const auto passes = [&] {
-      return within(mean(chain_, z_, k), std::sqrt(1 / k + 2 / moves_), level);
-    };
-    return passes() || passes();
+  /// The moves that the fresh chain takes, and the least that all the checks need.
+  [[nodiscard]] double reserve() const { return 4 * fresh_length(); }
+  [[nodiscard]] double cost() const {
+    return 2 * std::ceil(moves_ / 16) + 4 * replay_moves + reserve();
   }
 
-  /// Whether some component of F is flat about the estimate, as it is between the jumps of a
-  /// quantile of whole numbers. It spends at most `most` moves.
-  bool finds_flat(const ArrayXd& reach, double most) {
+  /// Whether the mean of F at the estimate is 0, as far as this share, up to a 16th, can tell. A
+  /// failure is tried again, since F may have heavy tails.
+  bool residual_vanishes(double share) {
+    constexpr double level = 0.02;
+    const double k = std::ceil(share * moves_);
+    for (int trial = 0; trial < 2; ++trial) {
+      if (within(mean(chain_, z_, k), std::sqrt(1 / k + 2 / moves_), level)) return true;
+    }
+    return false;
+  }
+
+  enum class slope : std::uint8_t {
+    enough,
+    weak,  ///< Every component changes too little for so many moves to fix θ so closely.
+    flat   ///< Some component does not change, as between the jumps of a quantile of whole numbers.
+  };
+
+  /// How F changes across the estimate, over this share of the interval's `reach`. It spends at
+  /// most `most` moves.
+  slope slope_across(const ArrayXd& reach, double share, double most) {
     VectorXd offset = reach;
-    generator signs;
+    generator signs(source_.moves());
     for (double& value : offset) value *= (signs() & 1) != 0 ? 1 : -1;
     most -= 2 * replay_moves;
-    if (replays()) return same_bits(offset / 4, std::min(moves_, most) / 2);
+    if (replays()) return common_slope(offset, share, std::min(moves_, most) / 2);
     // With no common random numbers it takes a slope that stands out of the noise, which is dear.
     // Only a field that repeats its values can be flat.
-    if (!repeats_values(offset)) return false;
+    if (!repeats_values(offset)) return slope::enough;
     const double k = std::floor(std::min(2 * moves_, most / 2 - replay_moves));
-    if (k < 1) return true;
+    if (k < 1) return slope::flat;
     const VectorXd below = mean(chain_, z_ - offset, k);
     const ArrayXd rise = below - mean(chain_, z_ + offset, k);
-    constexpr double half_of_expected = 2;
-    return (rise.abs() < half_of_expected * std::sqrt(2 / k) * noise_).any();
+    constexpr double sigmas = 3;  // of the 4 or more that the interval implies
+    const bool flat = (rise.abs() < sigmas * std::sqrt(2 / k) * noise_).any();
+    return flat ? slope::flat : slope::enough;
   }
 
   /// Whether a chain from the first state has the mean of F that the persistent one has.
-  bool fresh_chain_agrees(double level) {
+  bool fresh_chain_agrees() {
     const auto fresh = chain_.copy(true);
     if (!fresh || chain_.independent()) return true;
     const double k = fresh_length();
@@ -73,13 +88,13 @@ class probes {
     };
     const VectorXd first = warmed(*fresh);
     // Twice the variance of a difference, as so few moves are not yet normal.
-    return within(first - warmed(*chain_.copy(false)), std::sqrt(4 / k), level);
+    return within(first - warmed(*chain_.copy(false)), std::sqrt(4 / k), test_level);
   }
 
   /// The Jacobian of F by central differences over these widths, with common random numbers. It is
   /// empty unless a small share of the moves, and at most `most`, fixes it to a tenth.
   MatrixXd jacobian(const ArrayXd& widths, double most) {
-    constexpr double share = 1.0 / 64, accuracy = 0.1, mixing_times = 8;
+    constexpr double share = 1.0 / 64, accuracy = 0.1;
     const Index d = z_.size();
     const double k = std::floor(std::min(share * moves_, most) / static_cast<double>(4 * d));
     if (k < (chain_.independent() ? 1 : mixing_times * mixing_) || !chain_.copy(false)) return {};
@@ -99,6 +114,7 @@ class probes {
 
  private:
   static constexpr double replay_moves = 8;
+  static constexpr double mixing_times = 8;  // in which a chain follows a change of θ
 
   [[nodiscard]] double fresh_length() const {
     return chain_.independent() ? 0 : std::ceil(std::max(moves_ / 256, 4 * mixing_));
@@ -115,23 +131,36 @@ class probes {
   // Whether copies of the chain draw the same numbers, which they do not from a shared generator.
   bool replays() {
     const auto one = chain_.copy(false), other = chain_.copy(false);
-    for (int i = 0; one && i < replay_moves; ++i) {
-      if (mean(*one, z_, 1) != mean(*other, z_, 1)) return false;
+    // Chance gives the same 4 distinct values no more often than the same 8 tosses of a coin.
+    constexpr std::size_t distinct = 4;
+    std::vector<VectorXd> seen;
+    for (int i = 0; one && i < replay_moves && seen.size() < distinct; ++i) {
+      const VectorXd value = mean(*one, z_, 1);
+      if (value != mean(*other, z_, 1)) return false;
+      if (std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
     }
     return one != nullptr;
   }
 
-  // Whether some component has the same bits at z ± offset for `most` moves. One that depends on θ
-  // shows it soon, and ends the probe.
-  bool same_bits(const VectorXd& offset, double most) {
+  // With common random numbers a component that depends on θ shows it soon, and ends the probe.
+  slope common_slope(const VectorXd& reach, double share, double most) {
+    // Across an interval of ± 2 errors F changes by 4 errors of its mean. A third of that will do.
+    const ArrayXd least = 4.0 / 3 * share * noise_ / std::sqrt(moves_);
+    const VectorXd offset = share * reach;
+    ArrayXd rise = ArrayXd::Zero(z_.size());
     Eigen::Array<bool, Eigen::Dynamic, 1> same = decltype(same)::Ones(z_.size());
     const auto below = chain_.copy(false), above = chain_.copy(false);
-    for (double made = 0; made + 1 <= most && same.any();) {
+    double made = 0;
+    const auto enough = [&] { return (rise.abs() > made * least).any(); };
+    while (made + 1 <= most && (same.any() || (!enough() && made < mixing_times * mixing_))) {
       const double k = std::floor(std::min(made / 4 + 1, most - made));
-      same = same && mean(*below, z_ - offset, k).array() == mean(*above, z_ + offset, k).array();
+      const ArrayXd change = mean(*below, z_ - offset, k) - mean(*above, z_ + offset, k);
+      same = same && change == 0;
+      rise += k * change;
       made += k;
     }
-    return same.any();
+    if (same.any()) return slope::flat;
+    return enough() ? slope::enough : slope::weak;
   }
 
   bool repeats_values(const VectorXd& offset) {

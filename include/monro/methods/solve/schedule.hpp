@@ -56,8 +56,7 @@ class schedule {
 
   schedule(Index d, bool dense)
       : d_(static_cast<double>(d)),
-        dense_(dense),
-        steps_to_learn_(dense ? 3 * d_ : std::min(3 * d_, 200.0)),
+        steps_to_learn_(dense ? 3 * d_ : 200),
         most_steps_(dense ? 2048 + 32 * d_ : 1e6) {}
 
   stage_size pilot{0, 1};
@@ -89,10 +88,6 @@ class schedule {
   }
 
   [[nodiscard]] bool shows_rare_events(double moves) const { return moves >= 128 * d_ * mixing; }
-
-  /// For the errors of a run whose slowest direction has relaxed so often. Without the regression
-  /// that is not known, and few are used.
-  [[nodiscard]] double most_degrees(double slowest) const { return dense_ ? slowest / 4 : 16; }
 
   /// Counts a stage that led nowhere, and says whether it is time to start again. θ may be lost in
   /// a flat region, and with the present k it will follow the mean field more closely.
@@ -203,8 +198,7 @@ class schedule {
   static constexpr double beyond_accident = 16;
 
   double d_;
-  bool dense_;
-  double steps_to_learn_;  // for the regression, or for d separate rates
+  double steps_to_learn_;  // for the regression, or for separate rates and the pushes
   double most_steps_;      // a diagonal needs 40 steps for each unit of the condition number
   double least_k_ = 1;
   double planned_ = 0;  // moves of the main run

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 namespace monro::detail::root {
@@ -67,6 +68,7 @@ class step_control {
     direction_ = ArrayXd::Zero(first.size());
     excess_ = math::infinity;
     normalised_ = false;
+    trial_ = dense_ ? trial::passed : trial::not_yet;
   }
 
   /// Shortens the steps, which have left the domain of f or become a cycle.
@@ -84,6 +86,19 @@ class step_control {
     // A random walk shows by its total variance, so in a long stage each kick can be smaller.
     kicks.sizes = excitation_ * std::sqrt(std::min(1.0, kicks_needed / steps) / k);
     if (!pilot) kicks.sizes.resize(0);
+    kicks.left = 0;
+    kicks.hold = trial_ == trial::due ? static_cast<std::uint64_t>(steps / pushes) : 0;
+    kicks.push = kicks_in_a_push * pushes / std::sqrt(steps * std::min(steps, kicks_needed));
+  }
+
+  /// Whether a pilot that has `relaxed` is to be believed. With no regression a slow mode can hide
+  /// under the fast ones, so another must first relax under pushes, which make such a mode stand
+  /// out.
+  bool believes(bool relaxed) {
+    if (trial_ != trial::passed) {
+      trial_ = !relaxed ? trial::not_yet : trial_ == trial::due ? trial::passed : trial::due;
+    }
+    return relaxed && trial_ == trial::passed;
   }
 
   /// Whether a component has travelled the same way for two stages.
@@ -138,7 +153,10 @@ class step_control {
     const ArrayXd narrow = noise_for(narrow_spread(d)), wide = noise_for(widest);
     const bool lengthen = may_lengthen && (!overshoots(seen) || saturated(last.steps));
     const double longest = lengthen ? std::min(most_growth * last.k, limits.affordable) : last.k;
-    ArrayXd most = (longest < linear_from ? narrow : wide) * std::sqrt(longest / last.k);
+    // The largest of d noisy estimates overstates the largest of their true values. A diagonal
+    // keeps exactly to `most`, which must leave room for that or k could never rise.
+    const double overstated = 1 + std::log(d) / 4, room = dense_ || !lengthen ? 1 : overstated;
+    ArrayXd most = (longest < linear_from ? narrow : wide) * std::sqrt(room * longest / last.k);
     if (relaxed) most = most.max(2 * seen.noise);
     // A tolerance that the budget cannot reach says nothing of how wide a spread will be needed.
     const bool calm = !seen.own.sparse && !overshoots(seen) && !saturated(last.steps);
@@ -154,8 +172,7 @@ class step_control {
       const ArrayXd relief =
           (noise > seen.noise).select((noise / seen.noise).min(integration.square()), 1);
       const auto length_for = [&](const ArrayXd& limit) {
-        // The largest of d noisy estimates overstates the largest of their true values.
-        return last.k * ((noise / limit).square() / relief).maxCoeff() / (1 + std::log(d) / 4);
+        return last.k * ((noise / limit).square() / relief).maxCoeff() / overstated;
       };
       const double wanted = std::max(length_for(wide), std::min(linear_from, length_for(narrow)));
       if (wanted > 2 * last.k) k = std::min(wanted, longest);
@@ -177,17 +194,22 @@ class step_control {
   template <class Archive>
   void serialize(Archive& archive) {
     archive_value(archive, preconditioner, region, kicks, excitation_, direction_, excess_,
-                  linear_from_, normalised_);
+                  linear_from_, normalised_, trial_);
   }
 
  private:
+  enum class trial : std::uint8_t { not_yet, due, passed };
+
   static constexpr double cut = 0.25;
   static constexpr double most_growth = 3;      // of k, from one pilot to the next
   static constexpr double steps_to_judge = 20;  // fewer say too little of the noise to change k
   static constexpr double radius_in_steps = 4;  // in root mean squares of a step
   static constexpr double dither_share = 0.5;   // of a step, so a quarter of its variance
   static constexpr double kicks_needed = 128;   // for a random walk of 5 steps' variance
-  static constexpr double travel_sigmas = 3;    // further than a random walk would go
+  /// So many in a pilot that one is all but sure to part any two components, and each adds up to
+  /// so many kicks.
+  static constexpr double pushes = 16, kicks_in_a_push = 8;
+  static constexpr double travel_sigmas = 3;  // further than a random walk would go
   /// In least squares, or a table that is updated one entry at a time, a step at the full gain is
   /// stable once it averages this many draws for each component.
   static constexpr double draws_a_component = 2;
@@ -264,8 +286,10 @@ class step_control {
     // No larger than a diagonal gain would make it, or a raised slow direction would be shaken too.
     const ArrayXd step =
         (seen.own.size * preconditioner.scales()).min(expected) * std::sqrt(last.k / k);
+    // Pushes must not fall below the noise, or what they show would hide under it.
+    const ArrayXd most = trial_ == trial::due ? most_noise.max(noise) : most_noise;
     excitation_ =
-        (dither_share * step.isFinite().select(step, 0).min(most_noise)).max(least) * std::sqrt(k);
+        (dither_share * step.isFinite().select(step, 0).min(most)).max(least) * std::sqrt(k);
   }
 
   const precision& units_;
@@ -276,6 +300,7 @@ class step_control {
   double excess_ = math::infinity;  // the last spread over the widest
   double linear_from_ = 1;          // a k below which the iterates were seen to be unstable
   bool normalised_ = false;
+  trial trial_ = trial::not_yet;
 };
 
 }  // namespace monro::detail::root

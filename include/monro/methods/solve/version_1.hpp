@@ -55,7 +55,7 @@ inline version_1 read_version_1(any_archive& archive, Index d) {
     skip("i");
     skip("rrr", integer);
     skip("iiv");
-    skip("v", 3 * (dense ? 512 : 64));  // the batches
+    skip("v", std::uint64_t{3} * (dense ? 512 : 64));  // the batches
     skip("iimmmrrvviiirriiirrim");
     if (matrix.size() == d) saved.theta = Eigen::Map<const VectorXd>(matrix.data(), d);
     skip("mmmii");

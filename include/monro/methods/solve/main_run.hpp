@@ -1,0 +1,158 @@
+#pragma once
+
+#include <monro/math/archive.hpp>
+#include <monro/math/square_matrices.hpp>
+#include <monro/methods/solve/estimate.hpp>
+#include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/precision.hpp>
+#include <monro/methods/solve/probes.hpp>
+#include <monro/methods/solve/step_control.hpp>
+#include <monro/statistics/batch_series.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+#include <utility>
+
+namespace monro::detail::root {
+
+/// The main run so far.
+struct reading {
+  series_summary iterates;
+  estimate found;
+  double relaxations;  ///< The least, of any component or direction.
+  double ratio;        ///< Of the pilot's variance to its own.
+  bool calmed;         ///< Whether that is as large as their lengths and gains would make it.
+  bool sound;          ///< Whether its errors can be believed once it has relaxed often enough.
+  double shortfall;    ///< How many times longer it must be for the tolerance.
+  double fixed_share;  ///< Of the tolerance, that goes on bias and on the pilot's error.
+};
+
+/// Turns the iterates of a main run into an estimate, by comparing them with those of its pilot.
+class main_run {
+ public:
+  /// With less, k has not calmed the iterates, and nothing can be extrapolated.
+  static constexpr double least_ratio = 2;
+
+  main_run(field& source, const precision& units, double confidence, bool dense)
+      : source_(source), units_(units), quantiles_(confidence), dense_(dense) {}
+
+  /// For the tolerance, as the errors of a stage of so many moves have it.
+  [[nodiscard]] double moves_needed(const series_summary& iterates, double moves) const {
+    const ArrayXd shortfall = quantiles_.limit() * iterates.error / units_.tolerance(iterates.mean);
+    return moves * shortfall.square().maxCoeff();
+  }
+
+  /// The next main run follows this pilot, whose slowest direction relaxed at this rate a step.
+  void follow(const finished_stage& pilot, const stage_response& seen,
+              const learned_preconditioner& preconditioner, double rate, double relaxations) {
+    constexpr double dither_variance = 1.2;  // what the dither multiplies that of the iterates by
+    pilot_ = pilot.iterates;
+    length_ = pilot.k / dither_variance / 2;
+    rate_ = rate / 2;
+    relaxations_ = relaxations;
+    noise_ = seen.own.size * std::sqrt(pilot.k);
+    widths_ = pilot_.spread.min(seen.own.size * preconditioner.scales());
+    covariance_ = seen.covariance;
+    if (seen.slopes.size() > 0) jacobian_ = -times(seen.slopes, preconditioner.whole_inverse());
+  }
+  /// The next main run has this one as its pilot.
+  void follow(const reading& last, double k) {
+    pilot_ = last.iterates;
+    length_ = k / 2;
+    rate_ /= 2;
+    relaxations_ += last.relaxations;
+  }
+  /// Those of the pilots that it has followed. They do not count once a slope has been `weak`, and
+  /// as many again are then owed, since the iterates may have been a random walk.
+  [[nodiscard]] double earlier_relaxations() const {
+    constexpr double owed = 40;
+    return doubted_ ? -owed : relaxations_;
+  }
+
+  /// The run's iterates so far, whose steps were k moves on average and `undisturbed` by the trust
+  /// region or by replicas that disagree.
+  [[nodiscard]] reading read(const batch_series& series, double k, bool undisturbed) const {
+    // Without the regression a slow mode may be hidden, which few degrees of freedom allow for.
+    const double slowest = rate_ * static_cast<double>(series.count());
+    reading now{};
+    now.iterates = series.summary(dense_ ? slowest / 4 : std::min(slowest / 4, 16.0));
+    now.relaxations = std::min(slowest, now.iterates.relaxations.minCoeff());
+    now.ratio = variance_ratio(now.iterates, pilot_, k / length_);
+    now.calmed = now.ratio >= k / length_;
+    now.sound = undisturbed && now.ratio > least_ratio;
+    const double ratio = std::max(now.ratio, least_ratio);
+    now.found = extrapolate(now.iterates, pilot_, ratio, quantiles_,
+                            source_.meets_bound(now.iterates.mean, now.iterates.spread));
+    // The root is the mode of the iterates, whatever jumps h has, and the mode of a unimodal law is
+    // within √3 standard deviations of its mean (Johnson and Rogers).
+    if (rough_) now.found.bias += std::numbers::sqrt3 * now.iterates.spread;
+    now.found.jacobian = jacobian_;
+    now.found.noise = covariance_;
+
+    const ArrayXd tolerance = units_.tolerance(now.found.centre), room = tolerance - now.found.bias;
+    now.shortfall =
+        (room > 0).all() ? (now.found.sampling / room).square().maxCoeff() : math::infinity;
+    const ArrayXd from_pilot = quantiles_.limit() * pilot_.error / (ratio - 1);
+    now.fixed_share = ((now.found.bias + from_pilot) / tolerance).maxCoeff();
+    return now;
+  }
+
+  enum class finding : std::uint8_t { passed, unaffordable, rough, weak, unbracketed, history };
+
+  /// Probes an estimate of so many moves that is within the tolerance. After `rough`, readings
+  /// allow for an h that is not linear within the interval. `weak` is said once, of a slope that
+  /// makes the errors look too small. If it has `passed`, a Jacobian is measured.
+  finding check(reading& now, double moves, double mixing, double moves_left, bool jacobian) {
+    const auto left = [&, before = static_cast<double>(source_.moves())] {
+      return moves_left + before - static_cast<double>(source_.moves());
+    };
+    probes held(source_, now.found, noise_, moves, mixing);
+    if (held.cost() > moves_left) return finding::unaffordable;
+    const ArrayXd resolution = units_.resolution(now.found.centre);
+    const bool widened = rough_;
+    // The further the pilot's spread was from this one, the more it has already shown.
+    rough_ = rough_ || !held.residual_vanishes(1 / std::clamp(2 * now.ratio, 16.0, 64.0));
+    if (rough_ && !widened) return finding::rough;
+    // A widened interval must hold the jump, and any other must have none in its middle.
+    const probes::slope slope = held.slope_across(now.found.reach().max(4 * resolution),
+                                                  widened ? 1 : 0.25, left() - held.reserve());
+    if (slope == probes::slope::flat) {
+      rough_ = true;
+      return widened ? finding::unbracketed : finding::rough;
+    }
+    if (slope == probes::slope::weak && !std::exchange(doubted_, true)) return finding::weak;
+    if (!held.fresh_chain_agrees()) return finding::history;
+    MatrixXd measured = jacobian ? held.jacobian(widths_.max(resolution), left()) : MatrixXd();
+    if (measured.size() > 0) now.found.jacobian = std::move(measured);
+    return finding::passed;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(pilot_, length_, rate_, relaxations_, rough_, doubted_);
+    archive_resized(archive, noise_, widths_, jacobian_, covariance_);
+  }
+
+ private:
+  field& source_;
+  const precision& units_;
+  student_table quantiles_;
+  bool dense_;
+  series_summary pilot_;
+  // A main run has half the gain of its pilot, and these two are in its own terms.
+  double length_ = 1;  // the k at which its iterates would vary as the pilot's did
+  double rate_ = 1;    // the least relaxations in a step, of any direction
+  double relaxations_ = 0;
+  ArrayXd noise_;   // of F over one move
+  ArrayXd widths_;  // over which F changes by about its noise
+  MatrixXd jacobian_;
+  MatrixXd covariance_;
+  bool rough_ = false;
+  bool doubted_ = false;
+};
+
+}  // namespace monro::detail::root
