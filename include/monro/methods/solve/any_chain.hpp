@@ -153,6 +153,9 @@ class erased_chain final : public any_chain {
   };
   /// A shorter step would spend more on waking the threads than it gains.
   static constexpr double seconds_worth_threads = 50e-6;
+  /// On busy cores a step waits for a thread that is not running. The threads then rest for so many
+  /// times the loss, which keeps it to a few percent.
+  static constexpr double rest_for_loss = 16;
 
   // Apart, so that two threads never write to one cache line.
   struct alignas(128) forked {
@@ -176,13 +179,21 @@ class erased_chain final : public any_chain {
     const auto run = [&](std::size_t i) {
       if (i > 0)
         return forks_[i - 1]->chain.average(std::as_const(theta_), share(i), forks_[i - 1]->drift);
-      const auto began = clock::now();
+      const auto start = clock::now();
       first().average(std::as_const(theta_), share(0), drift_);
-      seconds_a_move_ = std::chrono::duration<double>(clock::now() - began).count() /
+      seconds_a_move_ = std::chrono::duration<double>(clock::now() - start).count() /
                         static_cast<double>(share(0));
     };
-    const bool long_step = seconds_a_move_ * static_cast<double>(k) > seconds_worth_threads;
-    (long_step ? executor_ : thread_executor(1))(count, run);
+    const double alone = seconds_a_move_ * static_cast<double>(k);
+    const auto began = clock::now();
+    const bool shared = alone > seconds_worth_threads && began >= threads_rest_until_;
+    (shared ? executor_ : thread_executor(1))(count, run);
+    if (shared) {
+      const auto ended = clock::now();
+      const auto lost = ended - began - std::chrono::duration<double>(alone);
+      threads_rest_until_ =
+          ended + std::chrono::duration_cast<clock::duration>(rest_for_loss * lost);
+    }
     drift.setZero();
     for (std::size_t i = 0; i < count; ++i) {
       const Theta& own = i > 0 ? forks_[i - 1]->drift : drift_;
@@ -202,6 +213,7 @@ class erased_chain final : public any_chain {
   Theta drift_;
   thread_executor executor_{1};
   double seconds_a_move_ = 0;
+  std::chrono::steady_clock::time_point threads_rest_until_;
 };
 
 }  // namespace detail::root
