@@ -187,7 +187,7 @@ TEST_CASE("a bad checkpoint is refused with its cause, and left alone", "[exampl
   refused(good.substr(0, 20), "is truncated within its header");
   refused(good.substr(0, good.size() - 1), "is truncated: it has");
   refused(good + '\n', "is corrupt: it has");
-  refused(flipped(8), "format version 0");
+  refused(flipped(8), "format version 3");
   refused(flipped(good.size() / 2), "its checksum is wrong");
   refused(support::header_for(std::string(8, '\x7f')) + std::string(8, '\x7f'), "ends too soon");
   refused(changed([](auto& file) { file.stages[0].pop_back(); }), "does not fit this run");
@@ -270,8 +270,10 @@ TEST_CASE("checkpoints of version 1 still load", "[examples]") {
                                      fit.substr(0, fit.find(' ')) + ".checkpoint");
   CHECK(folder.first_traced_step() > 8);
   for (std::size_t j = 0; j < fresh["theta"].size(); ++j) {
-    const double error = fresh["monte_carlo_error"][j];
-    CHECK_THAT(resumed["theta"][j].get<double>(), test::within(fresh["theta"][j], 8 * error));
+    // Of the difference. The two runs may have very different lengths.
+    const double error = std::hypot(fresh["monte_carlo_error"][j].get<double>(),
+                                    resumed["monte_carlo_error"][j].get<double>());
+    CHECK_THAT(resumed["theta"][j].get<double>(), test::within(fresh["theta"][j], 5 * error));
   }
   if (fresh.contains("log_likelihood")) {
     CHECK_THAT(resumed["log_likelihood"].get<double>(), test::within(fresh["log_likelihood"], 0.2));
