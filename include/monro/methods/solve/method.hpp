@@ -314,7 +314,7 @@ class method {
         plan_.stalls())
       return restart(z);
     plan_.after_pilot(last, k, relaxed, steps_.travelling(), seen.own.drifting);
-    const auto outside = source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread;
+    const auto outside = (source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread).eval();
     source_.set_slopes(outside.select(source_.slopes(), steps_.preconditioner.scales().inverse()),
                        z);
     begin_pilot();
