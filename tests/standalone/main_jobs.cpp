@@ -113,14 +113,18 @@ TEST_CASE("the Poisson equation is solved at compile time and at run time") {
 }
 
 // Hidden, and needs OpenMP. The thread sanitizer must report it, or its silence on the others says
-// nothing.
+// nothing. The writes take turns, since it can miss two that fall in the same instant.
 TEST_CASE("race", "[.]") {
   std::size_t shared = 0;
-  std::atomic<int> begun = 0;  // relaxed, so that it orders nothing
+  std::atomic<std::size_t> turn = 0;  // relaxed, so that it does not synchronise
+  const auto wait_for = [&turn](std::size_t wanted) {
+    while (turn.load(std::memory_order_relaxed) < wanted) std::this_thread::yield();
+  };
   two(2, [&](std::size_t i) {
-    begun.fetch_add(1, std::memory_order_relaxed);
-    while (begun.load(std::memory_order_relaxed) < 2) std::this_thread::yield();
+    wait_for(i);
     shared += i;
+    turn.fetch_add(1, std::memory_order_relaxed);
+    wait_for(2);
   });
   CHECK(shared > 0);
 }
