@@ -8,19 +8,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <functional>
-#include <utility>
+
+#include "small_chains.hpp"
 
 namespace {
 
 using namespace monro;
 using Eigen::Vector2d, Eigen::VectorXd;
-
-// f of θ and of independent standard normals.
-auto chain_of(std::function<VectorXd(const VectorXd&, const VectorXd&)> f, int d,
-              std::uint64_t seed) {
-  return markov_chain(std::move(f), iid(normal{}), VectorXd(VectorXd::Zero(d)), seed);
-}
+using suite::chain_of;
 
 // Three standard deviations above the mean number of misses of a 95% interval.
 double most_misses(int runs) { return 0.05 * runs + 3 * std::sqrt(0.05 * 0.95 * runs); }
@@ -83,6 +78,18 @@ TEST_CASE("steps that are lost in rounding do not converge", "[solve]") {
     const double error = std::abs(fit.theta[0] - std::log(3));
     CHECK((fit.status != status::converged || error < 4 * (fit.upper[0] - fit.theta[0])));
   }
+}
+
+TEST_CASE("a chain is not believed before it has had time to leave its first mode", "[solve]") {
+  // Both states are as likely and last 200 moves, but the noise within one is done with in fewer.
+  int far = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    auto chain = suite::two_states(0.005, 0.005, 0.1);
+    chain.stream() = generator(seed);
+    const auto fit = solve(0.0, chain, {.tolerance = 0.1, .threads = 1});
+    far += fit.status == status::converged && std::abs(fit.theta - 0.5) > 0.4;
+  }
+  CHECK(far == 0);
 }
 
 TEST_CASE("a generator inside f is not shared out among copies", "[solve]") {

@@ -23,32 +23,38 @@ struct dither {
   double push = 0;
   std::uint64_t hold = 0;
   generator rng = generator();
-  Eigen::ArrayXd held = {};  ///< The signs of the present one,
-  std::uint64_t left = 0;    ///< and the steps that it has left.
+  Eigen::VectorXd held = {};  ///< The present one,
+  std::uint64_t left = 0;     ///< and the steps that it has left.
 
   void precondition(const Eigen::VectorXd& /*theta*/, Eigen::VectorXd& drift) {
     if (sizes.size() == 0) return;
-    const auto sign = [](std::uint64_t bits) { return static_cast<double>(bits & 1) * 2 - 1; };
-    std::uint64_t bits = 0;
-    for (Eigen::Index i = 0; i < sizes.size(); ++i, bits >>= 1) {
-      if (i % std::numeric_limits<std::uint64_t>::digits == 0) bits = rng();
-      drift[i] += sizes[i] * sign(bits);
-    }
+    add_signs(sizes, drift);
     for (const auto& shape : shapes.colwise()) drift.array() += sign(rng()) * sizes * shape;
     if (hold == 0) return;
     if (left == 0) {
-      held.resize(sizes.size());
-      for (double& value : held) value = sign(rng());
+      held.setZero(sizes.size());
+      add_signs(push * sizes, held);
       left = hold;
     }
     --left;
-    drift.array() += push * sizes * held;
+    drift += held;
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
     detail::archive_resized(archive, sizes, shapes, held);
     archive(push, hold, rng, left);
+  }
+
+ private:
+  static double sign(std::uint64_t bits) { return static_cast<double>(bits & 1) * 2 - 1; }
+
+  void add_signs(const Eigen::ArrayXd& values, Eigen::VectorXd& sum) {
+    std::uint64_t bits = 0;
+    for (Eigen::Index i = 0; i < values.size(); ++i, bits >>= 1) {
+      if (i % std::numeric_limits<std::uint64_t>::digits == 0) bits = rng();
+      sum[i] += values[i] * sign(bits);
+    }
   }
 };
 

@@ -82,19 +82,22 @@ class learned_preconditioner {
     return seen;
   }
 
-  /// Corrects P, holding the standard deviation of P f within `most_noise`, and returns what that
-  /// will be.
-  Eigen::ArrayXd adapt(const stage_response& seen, const Eigen::ArrayXd& most_noise) {
+  /// Corrects P, holding the root mean square of P f within `most_drift`, and returns what its
+  /// standard deviation will be.
+  Eigen::ArrayXd adapt(const stage_response& seen, const Eigen::ArrayXd& most_drift) {
     if (seen.slopes.size() == 0) {
-      const Eigen::ArrayXd noise = scales_ * seen.own.noise, wanted = seen.own.slopes.inverse();
-      const Eigen::ArrayXd factors = (noise > 0).select(wanted.min(most_noise / noise), wanted);
+      const Eigen::ArrayXd size =
+          scales_ * (seen.own.noise.square() + seen.own.mean.square()).sqrt();
+      const Eigen::ArrayXd wanted = seen.own.slopes.inverse();
+      const Eigen::ArrayXd factors = (size > 0).select(wanted.min(most_drift / size), wanted);
       rescale((factors > 0 && factors.isFinite()).select(factors, 1 / largest_boost));
       return scales_ * seen.own.noise;
     }
     matrix slopes = seen.slopes;
-    slopes.diagonal().array() += 1 / largest_boost;
-    const matrix stiffness = detail::times(slopes / (1 + 1 / largest_boost), whole_inverse());
-    const matrix inverse = damped(stiffness, seen, most_noise), next = detail::inverted(inverse);
+    const double boost = seen.own.drifting ? largest_boost : boost_at_rest;
+    slopes.diagonal().array() += 1 / boost;
+    const matrix stiffness = detail::times(slopes / (1 + 1 / boost), whole_inverse());
+    const matrix inverse = damped(stiffness, seen, most_drift), next = detail::inverted(inverse);
     if (all_finite(next) && all_finite(inverse) && (inverse.diagonal().array() != 0).all()) {
       matrix_ = next;
       inverse_ = inverse;
@@ -135,6 +138,8 @@ class learned_preconditioner {
   }
 
  private:
+  /// Once θ has arrived, slopes are told by noise alone, and a boost multiplies their errors too.
+  static constexpr double boost_at_rest = 4;
   /// The range of the damping, as powers of 2. Below it rounding errors would be all that is left
   /// of f, and above it the diagonal is all that is left of P.
   static constexpr double least_damping = -28, most_damping = 4;
@@ -147,7 +152,7 @@ class learned_preconditioner {
   }
 
   // Levenberg's −J + λ D, where the diagonal gain D⁻¹ would make steps the size of the limits. λ is
-  // the least that keeps the noise within them and is twice any repulsion of the flow D⁻¹ h.
+  // the least that keeps the drift within them and is twice any repulsion of the flow D⁻¹ h.
   [[nodiscard]] matrix damped(const matrix& stiffness, const stage_response& seen,
                               const Eigen::ArrayXd& limits) const {
     const Eigen::VectorXd base = (seen.own.size / limits).max(least_damped_share / scales_);
@@ -158,8 +163,10 @@ class learned_preconditioner {
       sum.diagonal() += std::exp2(power) * base;
       return sum;
     };
+    const matrix mean = seen.own.mean;
+    const matrix moment = seen.covariance + detail::times(mean, mean.transpose());
     const auto allowed = [&](double power) {
-      return (detail::deviations(detail::inverted(with(power)), seen.covariance) <= limits).all() &&
+      return (detail::deviations(detail::inverted(with(power)), moment) <= limits).all() &&
              detail::eigenvalues_above(flow, -std::exp2(power) / 2, std::exp2(power) / 2);
     };
     double low = least_damping, high = most_damping;

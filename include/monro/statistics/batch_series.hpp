@@ -78,25 +78,17 @@ class batch_series {
   [[nodiscard]] series_summary summary(double most_degrees = math::infinity) const {
     detail::require(count_ >= 2, "a summary needs at least 2 values, not ", count_);
     const Eigen::MatrixXd x = deviations();
-    const auto n = static_cast<double>(x.cols());
-    const Eigen::ArrayXd zero = Eigen::ArrayXd::Zero(x.rows());
-    Eigen::ArrayXd squares = x.col(0).array().square(), jumps = zero;
-    for (Eigen::Index b = 1; b < x.cols(); ++b) {
-      squares += x.col(b).array().square();
-      jumps += (x.col(b) - x.col(b - 1)).array().square();
-    }
     series_summary found;
     const Eigen::ArrayXd offset = mean_from(0);
     found.mean = origin_ + offset;
     found.spread = (squares_ / static_cast<double>(count_) - offset.square()).max(0).sqrt();
-    // Von Neumann's ratio, which stays below 1.
-    found.autocorrelation = (squares > 0).select(1 - jumps / (2 * squares), 0);
-    const Eigen::ArrayXd rho = found.autocorrelation.max(0);
-    found.relaxations = 2 * n * (1 - rho) / (1 + rho);
+    found.autocorrelation = autocorrelations(x);
+    found.relaxations = relaxations(found.autocorrelation);
+    const Eigen::ArrayXd rho = found.autocorrelation.max(0), squares = x.rowwise().squaredNorm();
     found.degrees = (found.relaxations / relaxations_per_cosine).min(most_degrees).floor().max(1);
     found.error = cosines(x, rho, found.degrees).rowwise().norm();
 
-    Eigen::ArrayXd second = zero, third = zero;
+    Eigen::ArrayXd second = Eigen::ArrayXd::Zero(x.rows()), third = second;
     const Eigen::ArrayXd unit = (squares > 0).select(squares.rsqrt(), 0);  // or cubes overflow
     for (Eigen::Index b = 1; b < x.cols(); ++b) {
       const Eigen::ArrayXd innovation = unit * (x.col(b).array() - rho * x.col(b - 1).array());
@@ -110,10 +102,7 @@ class batch_series {
   /// The `relaxations` of a weighted sum of the components, in which a slow mode that is spread
   /// thinly over them can stand out.
   [[nodiscard]] double relaxations_along(const Eigen::VectorXd& weights) const {
-    const Eigen::VectorXd x = deviations().transpose() * weights;
-    const double jumps = (x.tail(x.size() - 1) - x.head(x.size() - 1)).squaredNorm();
-    const double rho = x.squaredNorm() > 0 ? std::max(0.0, 1 - jumps / (2 * x.squaredNorm())) : 0;
-    return 2 * static_cast<double>(x.size()) * (1 - rho) / (1 + rho);
+    return relaxations(autocorrelations(weights.transpose() * deviations()))[0];
   }
 
   template <class Archive>
@@ -143,6 +132,20 @@ class batch_series {
     const Eigen::VectorXd centre = means.rowwise().mean();
     means.colwise() -= centre;
     return means;
+  }
+
+  // Of each row, by von Neumann's ratio, which stays below 1.
+  static Eigen::ArrayXd autocorrelations(const Eigen::MatrixXd& x) {
+    Eigen::ArrayXd squares = x.col(0).array().square(), jumps = Eigen::ArrayXd::Zero(x.rows());
+    for (Eigen::Index b = 1; b < x.cols(); ++b) {
+      squares += x.col(b).array().square();
+      jumps += (x.col(b) - x.col(b - 1)).array().square();
+    }
+    return (squares > 0).select(1 - jumps / (2 * squares), 0);
+  }
+  [[nodiscard]] Eigen::ArrayXd relaxations(const Eigen::ArrayXd& autocorrelation) const {
+    const Eigen::ArrayXd rho = autocorrelation.max(0);
+    return 2 * static_cast<double>(batches()) * (1 - rho) / (1 + rho);
   }
 
   // The first `degrees` cosine coefficients of each row, scaled so that their squares add up to the

@@ -14,6 +14,7 @@ struct component_rates {
   /// −∂f_i/∂y_i, which is 1 for f = −y + noise. Of the values within a standard error of the
   /// estimate, it is the nearest to 1.
   Eigen::ArrayXd slopes;
+  Eigen::ArrayXd mean;   ///< Of f.
   Eigen::ArrayXd size;   ///< The root mean square of f.
   Eigen::ArrayXd noise;  ///< The standard deviation of what its own component of y leaves of it.
   bool drifting;         ///< Whether some component is still on its way, and too slowly.
@@ -68,6 +69,7 @@ class relaxation_rates {
     component_rates found;
     found.slopes = on_its_way.select(secant.max(least * gain / taken), slopes(gain, taken));
     found.slopes = (squares > 0).select(found.slopes.max(least), 1);
+    found.mean = f;
     found.size = squares.sqrt();
     found.noise = ((scatter + secant * covariance).max(0) * count_ / (count_ - 2)).sqrt();
     found.drifting = (on_its_way && secant * taken < gain / 2).any();

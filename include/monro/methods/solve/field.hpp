@@ -54,6 +54,12 @@ class field {
   [[nodiscard]] const VectorXd& last_finite() const { return last_finite_; }
   /// What each component of f is multiplied by, so that its squares neither overflow nor underflow.
   [[nodiscard]] ArrayXd units() const { return (units_ > 0).select(units_, 1); }
+  /// Whether a component that is 0 in `sizes` has been other than 0.
+  [[nodiscard]] bool went_silent(const ArrayXd& sizes) const {
+    return (sizes == 0 && units_ > 0).any();
+  }
+  /// The last mean of f, times `units`.
+  [[nodiscard]] VectorXd last_f() const { return units_ * of_free(drift_); }
   [[nodiscard]] const replica_agreement& agreement() const { return agreement_; }
 
   [[nodiscard]] ArrayXd of_free(const ArrayXd& all) const {
@@ -81,7 +87,6 @@ class field {
     const double forks = chain_.independent() ? std::min(mixing_times, 4 * root) : root;
     chain_.fork(std::bit_floor(static_cast<std::size_t>(std::clamp<double>(forks, 1, most_forks))));
     agreement_ = {};
-    left_box_ = false;
   }
 
   /// Whether the last f pointed along this way from the start, as that of a contraction cannot,
@@ -93,7 +98,7 @@ class field {
     way.cwiseAbs().maxCoeff(&furthest);
     if (!(f[furthest] * way[furthest] > 0 && (f * way.normalized().array()).sum() > 0))
       return push::inward;
-    return (f * units_).abs().maxCoeff() > grown ? push::growing : push::outward;
+    return last_f().cwiseAbs().maxCoeff() > grown ? push::growing : push::outward;
   }
 
   /// The `Chain` that the driver sees.
@@ -132,8 +137,6 @@ class field {
     constexpr double sigmas = 2.5;  // beyond which their mean overshoot is under 1% of that at 0
     return ((mean - low_).abs().min((mean - high_).abs()) < sigmas * spread).any();
   }
-  /// Whether F has been other than f in this stage.
-  [[nodiscard]] bool has_left_box() const { return left_box_; }
 
   /// The Jacobian of F at z, from that of h.
   [[nodiscard]] MatrixXd jacobian_from(const MatrixXd& of_h, const VectorXd& z) const {
@@ -150,7 +153,7 @@ class field {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, moves_, units_, slopes_, last_finite_, agreement_, left_box_);
+    archive_value(archive, moves_, units_, slopes_, last_finite_, agreement_);
   }
   /// Counts moves that were made before this run took over.
   void count(std::uint64_t moves) { moves_ += moves; }
@@ -161,10 +164,16 @@ class field {
     for (Index i = 0; i < size(); ++i) theta_[free_[i]] = std::clamp(z[i], low_[i], high_[i]);
     moves_ += k;
     chain.average(theta_, k, drift_, replicas);
+    double largest = 0;
     for (Index i = 0; i < size(); ++i) {
       const double f = drift_[free_[i]];
-      left_box_ = left_box_ || z[i] != theta_[free_[i]];
-      if (units_[i] == 0 && std::isnormal(f)) units_[i] = std::ldexp(1.0, -std::ilogb(f));
+      if (units_[i] == 0 && std::isnormal(f)) {
+        // The first value may be from far out in a tail, as those of Gaussian features are.
+        constexpr double least_of_largest = 0x1p-64;
+        if (largest == 0) largest = of_free(drift_).abs().maxCoeff();
+        const double size = std::max(std::abs(f), least_of_largest * largest);
+        if (std::isnormal(size)) units_[i] = std::ldexp(1.0, -std::ilogb(size));
+      }
       drift[i] = units_[i] * f - slopes_[i] * (z[i] - theta_[free_[i]]);
     }
   }
@@ -182,7 +191,6 @@ class field {
   std::vector<double> replicas_;
   replica_agreement agreement_;
   std::uint64_t moves_ = 0;
-  bool left_box_ = false;
 };
 
 }  // namespace monro::detail::root

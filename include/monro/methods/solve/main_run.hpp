@@ -4,9 +4,10 @@
 #include <monro/math/square_matrices.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/finished_stage.hpp>
 #include <monro/methods/solve/precision.hpp>
 #include <monro/methods/solve/probes.hpp>
-#include <monro/methods/solve/step_control.hpp>
+#include <monro/solver/learned_preconditioner.hpp>
 #include <monro/statistics/batch_series.hpp>
 
 #include <Eigen/Core>
@@ -47,12 +48,14 @@ class main_run {
   }
 
   /// The next main run follows this pilot, whose slowest direction relaxed at this rate a step.
-  void follow(const finished_stage& pilot, const stage_response& seen,
-              const learned_preconditioner& preconditioner, double rate, double relaxations) {
+  void follow(const finished_stage& pilot, const learned_preconditioner& preconditioner,
+              double rate, double relaxations) {
+    const stage_response& seen = pilot.seen;
     constexpr double dither_variance = 1.2;  // what the dither multiplies that of the iterates by
     pilot_ = pilot.iterates;
     length_ = pilot.k / dither_variance / 2;
     rate_ = rate / 2;
+    rough_ = flats_ > 1;
     relaxations_ = relaxations;
     noise_ = seen.own.size * std::sqrt(pilot.k);
     widths_ = pilot_.spread.min(seen.own.size * preconditioner.scales());
@@ -64,14 +67,15 @@ class main_run {
     pilot_ = last.iterates;
     length_ = k / 2;
     rate_ /= 2;
+    rough_ = flats_ > 1;
     relaxations_ += last.relaxations;
   }
-  /// Those of the pilots that it has followed. They do not count once a slope has been `weak`, and
-  /// as many again are then owed, since the iterates may have been a random walk.
-  [[nodiscard]] double earlier_relaxations() const {
-    constexpr double owed = 40;
-    return doubted_ ? -owed : relaxations_;
-  }
+  /// Those of the pilots that it has followed.
+  [[nodiscard]] double earlier_relaxations() const { return relaxations_; }
+  /// Whether a slope has been too weak for the errors, as if the iterates were a random walk.
+  [[nodiscard]] bool doubted() const { return doubted_; }
+  /// Whether some component of f was 0 throughout the pilot.
+  [[nodiscard]] bool has_silent_component() const { return (noise_ == 0).any(); }
 
   /// The run's iterates so far, whose steps were k moves on average and `undisturbed` by the trust
   /// region or by replicas that disagree.
@@ -122,6 +126,7 @@ class main_run {
                                                   widened ? 1 : 0.25, left() - held.reserve());
     if (slope == probes::slope::flat) {
       rough_ = true;
+      ++flats_;
       return widened ? finding::unbracketed : finding::rough;
     }
     if (slope == probes::slope::weak && !std::exchange(doubted_, true)) return finding::weak;
@@ -133,7 +138,7 @@ class main_run {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(pilot_, length_, rate_, relaxations_, rough_, doubted_);
+    archive(pilot_, length_, rate_, relaxations_, rough_, flats_, doubted_);
     archive_resized(archive, noise_, widths_, jacobian_, covariance_);
   }
 
@@ -151,7 +156,9 @@ class main_run {
   ArrayXd widths_;  // over which F changes by about its noise
   MatrixXd jacobian_;
   MatrixXd covariance_;
+  // A smooth bias or a rare event can make one run rough. Later ones stay so once two were flat.
   bool rough_ = false;
+  int flats_ = 0;
   bool doubted_ = false;
 };
 

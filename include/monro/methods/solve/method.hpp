@@ -7,12 +7,14 @@
 #include <monro/math/archive.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
+#include <monro/methods/solve/finished_stage.hpp>
 #include <monro/methods/solve/main_run.hpp>
 #include <monro/methods/solve/null_space.hpp>
 #include <monro/methods/solve/options.hpp>
 #include <monro/methods/solve/precision.hpp>
 #include <monro/methods/solve/probes.hpp>
 #include <monro/methods/solve/report.hpp>
+#include <monro/methods/solve/restarts.hpp>
 #include <monro/methods/solve/schedule.hpp>
 #include <monro/methods/solve/step_control.hpp>
 #include <monro/solver/solver.hpp>
@@ -53,7 +55,7 @@ class method {
                                     .max(source.start().array().abs())
                                     .max(options.relative_tolerance),
                     box_growth),
-        null_(source.start()),
+        null_(source, dense_),
         series_(source.size(), dense_ ? 256 : 128) {
     if (limits.least_length) {
       kappa_.floor = [this, length = limits.least_length](const VectorXd& z) {
@@ -61,20 +63,21 @@ class method {
       };
     }
     VectorXd z;
-    restart(z);
+    restart(z, false);
   }
   method(const method&) = delete;
   method& operator=(const method&) = delete;
 
   auto stage() {
     const auto gains = [held = phase_ == phase::hold](std::uint64_t) { return held ? 0 : gain; };
-    return monro::stage(source_, gains, length_, steps_.preconditioner, steps_.region, steps_.kicks,
-                        null_, truncation_, *this);
+    return monro::stage(source_, gains, length_, steps_.preconditioner, steps_.region,
+                        steps_.dithering.kicks, null_, truncation_, *this);
   }
 
   /// The hook that records a stage and ends it.
   std::optional<status> stop(const step<VectorXd>& taken) {
     series_.add(phase_ == phase::hold ? taken.drift : taken.theta);
+    null_.record();
     last_step_ = taken.n;
     stage_moves_ += static_cast<double>(taken.k);
     retries_ = 0;
@@ -95,6 +98,8 @@ class method {
       verdict_ = after_failure(run.theta);
     } else if (truncation_.count() > std::exchange(truncations_, truncation_.count())) {
       verdict_ = after_truncation(run.theta);
+    } else if (phase_ == phase::plain) {
+      begin_learning(run.theta);
     } else if (phase_ == phase::hold) {
       after_hold(run.theta);
     } else if (phase_ == phase::pilot) {
@@ -139,24 +144,28 @@ class method {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, steps_, plan_, truncation_, null_, kappa_, length_, series_, main_,
-                  found_, phase_, obstacle_, stage_moves_, stage_end_, found_moves_, last_step_,
-                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, marked_,
-                  burnt_in_);
+    archive_value(archive, steps_, plan_, restarts_, truncation_, null_, kappa_, length_, series_,
+                  main_, found_, phase_, obstacle_, stage_moves_, stage_end_, found_moves_,
+                  last_step_, truncations_, escapes_, failures_, retries_, noisy_, repelled_,
+                  marked_, burnt_in_);
     archive_optional(archive, verdict_, [this] { verdict_.emplace(); });
     archive_resized(archive, failed_at_);
   }
 
  private:
-  enum class phase : std::uint8_t { hold, pilot, main };
+  enum class phase : std::uint8_t { plain, hold, pilot, main };
 
   /// In first steps, or in sizes of the start. Travel is exponential, so a wide box costs little.
   static constexpr double first_box = 1e8, box_growth = 100;
   /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
   static constexpr int most_escapes = 8;
   /// Each shortens the steps and lengthens k, so that by now no step would have left the domain.
-  static constexpr int most_failures = 40;
-  /// A field that has not varied may be waiting for a rare event, up to this many moves.
+  static constexpr int most_failures = 40, most_retries = 3;
+  /// In a few hundred moves a chain that has yet to leave its first mode looks like independent
+  /// draws. No length rules that out, but the chance falls exponentially.
+  static constexpr double least_moves_of_a_chain = 2048;
+  /// A field that has not varied, or a component that has been 0, may be waiting for a rare event,
+  /// up to this many moves.
   static constexpr std::uint64_t most_moves_without_noise = 1 << 20;
 
   [[nodiscard]] double stage_steps() const { return static_cast<double>(series_.count()); }
@@ -205,33 +214,46 @@ class method {
     begin(phase::main, {2 * size.steps, std::floor(size.k / 2)});
   }
 
-  void restart(VectorXd& z) {
+  void restart(VectorXd& z, bool lost) {
+    restarts_.begin(lost);
     z = source_.start();
-    begin_afresh(z);
+    if (found_.error.size() == 0) found_moves_ = 0;
+    if (!lost) return begin_learning(z);
+    steps_.restart(1 / restarts_.caution());
+    steps_.take_plain_steps(source_.units());
+    source_.set_slopes(steps_.preconditioner.scales().inverse(), z);
+    plan_.reset_length(restarts_.caution());
+    begin(phase::plain, schedule::plain(static_cast<double>(source_.moves()), moves_left()));
   }
 
-  // With the first steps and the present k.
-  void begin_afresh(VectorXd& z) {
-    steps_.restart();
+  void begin_learning(VectorXd& z) {
+    steps_.restart(1 / restarts_.caution());
     source_.set_slopes(units_.first_step().inverse(), z);
     plan_.restart();
     begin_pilot();
   }
 
-  // f was not finite: θ has left its domain, and the chain's state may be spoiled too.
+  // f was not finite: θ has left its domain, and the chain's state may be spoiled too. Each try
+  // that fails at once goes further back.
   std::optional<status> after_failure(VectorXd& z) {
     if (retries_ == 0) failed_at_ = z;
-    if (++failures_ > most_failures || ++retries_ > 2) {
+    if (++failures_ > most_failures || ++retries_ > most_retries) {
       found_ = {failed_at_};
       return status::diverged;
     }
+    const bool lost = restarts_.after(setback::accident) || retries_ == most_retries;
+    if (lost || retries_ > 1) source_.chain().restart();
+    if (lost) {
+      restart(z, true);
+      return std::nullopt;
+    }
+    // The last good θ is at the edge of the domain, and the mean of several is inside it.
+    const bool several = phase_ != phase::hold && series_.count() > 3;
+    z = several ? VectorXd(series_.summary().mean) : source_.last_finite();
     if (retries_ == 1) {
       steps_.retreat();
       plan_.lengthen(std::numbers::sqrt2 * plan_.pilot.k);
-    } else {
-      source_.chain().restart();
     }
-    z = source_.last_finite();
     begin(phase::pilot, plan_.pilot);
     return std::nullopt;
   }
@@ -248,7 +270,7 @@ class method {
     obstacle_ = obstacle::distance;
     found_moves_ = 0;
     plan_.after_truncation(last == push::inward, source_.chain().independent());
-    restart(z);
+    restart(z, false);
     return std::nullopt;
   }
 
@@ -260,60 +282,77 @@ class method {
       return begin(phase::pilot, plan_.pilot);
     }
     if (plan_.after_correlation(mean_length())) obstacle_ = obstacle::correlated;
-    plan_.stalls() ? restart(z) : begin(phase::hold, plan_.hold());
+    restarts_.after(setback::delay) ? restart(z, true) : begin(phase::hold, plan_.hold());
+  }
+
+  [[nodiscard]] finished_stage read_pilot(const VectorXd& z) const {
+    const MatrixXd given = options_.jacobian
+                               ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
+                               : MatrixXd();
+    const series_summary iterates = series_.summary();
+    return {.iterates = iterates,
+            .seen = steps_.preconditioner.response(gain, given),
+            .displacement = z.array() - series_.first(),
+            .trend = series_.late_mean() - iterates.mean,
+            .steps = stage_steps(),
+            .k = mean_length(),
+            .saturated = steps_.region.shortened() > stage_steps() / 8};
+  }
+
+  [[nodiscard]] bool is_stationary(const finished_stage& last) const {
+    // At a jump of h every gain overshoots, which does no harm once it is by so little.
+    const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
+    return last.steps >= schedule::least_steps && !last.seen.own.drifting && !last.saturated &&
+           (narrow || !last.overshoots()) &&
+           !starts_far(last.iterates, series_.first(), last.steps);
+  }
+
+  // Whether a pilot that has not relaxed is the last of this attempt.
+  bool is_lost(const finished_stage& last, const VectorXd& z, bool agreed) {
+    if (source_.went_silent(last.seen.own.size) && plan_.shows_rare_events(stage_moves_))
+      return true;
+    const ArrayXd way = (z - source_.start()).array() / units_.first_step();
+    if (restarts_.advances_to(way.abs().maxCoeff()) && agreed) return false;
+    if (last.saturated || !agreed) return restarts_.after(setback::accident);
+    return restarts_.after(last.seen.own.drifting ? setback::drift : setback::delay);
   }
 
   void after_pilot(VectorXd& z) {
-    finished_stage last{
-        series_.summary(), z.array() - series_.first(), {}, stage_steps(), mean_length()};
-    last.trend = series_.late_mean() - last.iterates.mean;
-    const stage_response seen = steps_.preconditioner.response(
-        gain, options_.jacobian ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
-                                : MatrixXd());
-    if (const linear_response& regression = steps_.preconditioner.regression();
-        dense_ && !null_.full_rank() && !source_.has_left_box()) {
-      null_.add(regression.second_moment(), source_.units(),
-                regression.determined() && plan_.shows_rare_events(stage_moves_));
+    const finished_stage last = read_pilot(z);
+    const bool drifting = last.seen.own.drifting, agreed = replicas_agree();
+    null_.update(steps_.preconditioner.regression().determined() &&
+                 plan_.shows_rare_events(stage_moves_));
+    double rate = 0;
+    if (agreed && is_stationary(last)) {
+      rate = std::min(last.slowest_rate(), steps_.dithering.relaxations(series_) / last.steps);
+      plan_.count_trial();
     }
-    const bool agreed = replicas_agree();
-    // At a jump of h every gain overshoots, which does no harm once it is by so little.
-    const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
-    const bool stationary = last.steps >= schedule::least_steps && agreed && !seen.own.drifting &&
-                            (narrow || !step_control::overshoots(seen)) &&
-                            !steps_.saturated(last.steps) &&
-                            !starts_far(last.iterates, series_.first(), last.steps);
-    const double rate = stationary ? std::min(slowest_rate(seen),
-                                              steps_.relaxations_of_shapes(series_) / last.steps)
-                                   : 0;
     const double relaxations = std::min(last.iterates.relaxations.minCoeff(), rate * last.steps);
     const bool relaxed = relaxations >= schedule::least_relaxations;
-    if (stationary) plan_.count_trial();
-    obstacle_ = seen.own.drifting ? obstacle::distance : obstacle::slow_return;
+    obstacle_ = drifting ? obstacle::distance : obstacle::slow_return;
     if (!agreed && plan_.after_disagreement(last)) obstacle_ = obstacle::replicas;
-    if (found_.error.size() == 0 && (stage_moves_ >= found_moves_ || seen.own.drifting)) {
-      found_ = {seen.own.drifting ? z.array() : series_.late_mean()};
-      found_moves_ = seen.own.drifting ? 0 : stage_moves_ / 2;
+    if (found_.error.size() == 0) {
+      found_ = {drifting ? z.array() : pooled_mean()};
+      found_moves_ = drifting ? 0 : found_moves_ + stage_moves_;
     }
 
-    if (steps_.frozen(last, seen)) return begin_afresh(z);
-    if (steps_.believes(relaxed)) {
+    if (steps_.frozen(last) || (!relaxed && is_lost(last, z, agreed))) return restart(z, true);
+    if (steps_.dithering.believes(relaxed, relaxations >= schedule::least_relaxations / 4)) {
       obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
       repelled_ = false;
+      restarts_.forgive();
       z = last.iterates.mean;
       const stage_size size{last.steps, last.k};
       const double needed = moves_needed(last.iterates);
       if (plan_.after_relaxed(size, needed)) {
-        main_.follow(last, seen, steps_.preconditioner, rate, relaxations);
+        main_.follow(last, steps_.preconditioner, rate, relaxations);
         // The least of many noisy counts is too low a guide.
         const double typical = std::max(relaxations, last.iterates.relaxations.mean() / 4);
         return begin_main(size, typical, needed);
       }
     }
-    const double k = steps_.adapt(last, seen, relaxed, plan_.limits(moves_left()));
-    if (!relaxed && (!steps_.travelling() || !agreed) && last.steps >= schedule::least_steps &&
-        plan_.stalls())
-      return restart(z);
-    plan_.after_pilot(last, k, relaxed, steps_.travelling(), seen.own.drifting);
+    const double k = steps_.adapt(last, plan_.limits(moves_left()));
+    plan_.after_pilot(last, k, relaxed, steps_.travelling());
     const auto outside = (source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread).eval();
     source_.set_slopes(outside.select(source_.slopes(), steps_.preconditioner.scales().inverse()),
                        z);
@@ -322,17 +361,21 @@ class method {
 
   std::optional<status> after_main(VectorXd& z) {
     reading now = read_main();
-    const double to_relax = plan_.relaxations_after(main_.earlier_relaxations()) / now.relaxations;
-    now.shortfall = std::max(now.shortfall, to_relax);
+    const double to_relax = plan_.relaxations_after(main_.earlier_relaxations(), main_.doubted());
+    now.shortfall = std::max(now.shortfall, to_relax / now.relaxations);
+    if (!source_.chain().independent())
+      now.shortfall = std::max(now.shortfall, least_moves_of_a_chain / stage_moves_);
     const bool agreed = now.sound || replicas_agree();
     obstacle_ = !agreed ? obstacle::replicas : noisy_ ? obstacle::precision : obstacle::no_noise;
     if (now.sound && now.shortfall <= 1) {
       using enum main_run::finding;
       const bool jacobian = dense_ && !options_.jacobian && null_.directions().cols() == 0;
+      const bool waiting =
+          (!noisy_ || main_.has_silent_component()) && source_.moves() <= most_moves_without_noise;
       const auto finding =
-          noisy_ ? main_.check(now, stage_moves_, plan_.mixing, moves_left(), jacobian)
-          : source_.moves() > most_moves_without_noise ? passed
-                                                       : unaffordable;
+          waiting  ? unaffordable
+          : noisy_ ? main_.check(now, stage_moves_, plan_.mixing, moves_left(), jacobian)
+                   : passed;
       if (finding == rough || finding == weak) return after_main(z);
       if (finding == passed) {
         found_ = now.found;
@@ -367,25 +410,33 @@ class method {
       // If k did not calm the iterates, their errors say nothing of the moves that are needed.
       return begin_main(last, now.relaxations, now.calmed ? moves_needed(now.iterates) : 0);
     }
-    if (now.ratio <= main_run::least_ratio) steps_.retreat();
+    // Unless the iterates ran in a cycle, the pilots take back the gain that they had.
+    now.ratio <= main_run::least_ratio ? steps_.retreat() : steps_.preconditioner.rescale(2);
     plan_.after_unsound_main(last, agreed);
     begin_pilot();
   }
 
+  // Of this stage and those before it since θ last drifted, which it may have done early in the
+  // first.
+  [[nodiscard]] ArrayXd pooled_mean() const {
+    if (found_moves_ == 0) return series_.late_mean();
+    const double share = stage_moves_ / (stage_moves_ + found_moves_);
+    return found_.centre + share * (series_.summary().mean - found_.centre);
+  }
+
   // When the run is cut short.
   [[nodiscard]] estimate best_so_far(const VectorXd& z) const {
-    if (phase_ == phase::hold || series_.count() < 2 || stage_moves_ < found_moves_) {
-      return found_.centre.size() > 0 && (found_moves_ > 0 || phase_ == phase::hold) ? found_
-                                                                                     : estimate{z};
+    const bool measured = found_.error.size() > 0;
+    if (phase_ == phase::hold || series_.count() < 2) {
+      const bool kept = found_.centre.size() > 0 && (found_moves_ > 0 || phase_ == phase::hold);
+      return kept ? found_ : estimate{z};
     }
-    if (phase_ == phase::pilot) {
-      if (found_.error.size() > 0) return found_;
-      return {obstacle_ == obstacle::distance ? z.array() : series_.late_mean()};
-    }
+    if (measured && (phase_ != phase::main || stage_moves_ < found_moves_)) return found_;
+    if (phase_ != phase::main) return {obstacle_ == obstacle::distance ? z.array() : pooled_mean()};
     const reading now = read_main();
     const bool believable = now.sound && now.relaxations >= schedule::least_relaxations / 2;
     if (believable) return now.found;
-    return found_.error.size() > 0 ? found_ : estimate{now.iterates.mean};
+    return measured ? found_ : estimate{pooled_mean()};
   }
 
   field& source_;
@@ -395,6 +446,7 @@ class method {
   main_run main_;
   step_control steps_;
   schedule plan_;
+  restarts restarts_;
   expanding_truncation truncation_;
   null_space null_;
   measured_kappa<VectorXd> kappa_;

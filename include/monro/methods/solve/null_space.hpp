@@ -4,40 +4,54 @@
 #include <monro/math/square_matrices.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/methods/solve/any_chain.hpp>
+#include <monro/methods/solve/field.hpp>
 
 #include <Eigen/Core>
 
-#include <utility>
+#include <cmath>
 
 namespace monro::detail::root {
 
-/// The directions in which f has been 0 at every step so far, and a projection that keeps θ from
-/// moving along them, as the recursion with no preconditioner would.
+/// The directions in which f has been 0 at every step so far, and a projection that lets only the
+/// box move θ along them, as in the recursion with no preconditioner.
 class null_space {
  public:
-  explicit null_space(VectorXd start) : start_(std::move(start)) {}
+  /// Its memory is quadratic in the dimension, so it looks only if the problem is `dense`.
+  null_space(const field& source, bool dense)
+      : source_(source),
+        anchor_(source.start()),
+        gram_(MatrixXd::Zero(dense ? source.size() : 0, dense ? source.size() : 0)) {}
 
-  /// Whether f has been seen in every direction, so that there is no more to find.
-  [[nodiscard]] bool full_rank() const { return full_rank_; }
+  /// Adds the f of the last step.
+  void record() {
+    if (gram_.size() == 0) return;
+    const VectorXd f = source_.last_f();
+    recent_.noalias() += f * f.transpose();
+  }
 
-  /// Adds the mean of F Fᵀ over a stage, where F is f times `units`. No direction is held until a
-  /// stage has had `enough` moves for rare events to show.
-  void add(const MatrixXd& second_moment, const ArrayXd& units, bool enough) {
-    if (gram_.size() == 0) gram_.setZero(start_.size(), start_.size());
-    if (second_moment.trace() > 0 && all_finite(second_moment)) {
-      gram_ += second_moment / second_moment.trace();
-    }
+  /// After a pilot. No direction is held until one has had `enough` steps and moves for rare events
+  /// to show, and once f has been seen in every direction there is no more to find.
+  void update(bool enough) {
+    if (gram_.size() == 0) return;
+    // Stages count alike, or those far from the root would be all that rounding leaves.
+    if (std::isnormal(recent_.trace())) gram_ += recent_ / recent_.trace();
+    recent_.setZero();
     const MatrixXd flat = whitening(gram_).flat();
-    full_rank_ = flat.cols() == 0;
-    if (full_rank_) gram_ = directions_ = basis_ = {};
-    if (full_rank_ || (!enough && basis_.cols() == 0)) return;
-    directions_ = tidy_directions(flat, units.matrix());
+    if (flat.cols() == 0) gram_ = recent_ = directions_ = basis_ = {};
+    if (flat.cols() == 0 || (!enough && basis_.cols() == 0)) return;
+    directions_ = tidy_directions(flat, source_.units().matrix());
     basis_ = times(directions_, whitening(times(directions_.transpose(), directions_)).axes());
   }
 
-  bool project(VectorXd& z) const {
-    for (const auto& unit : basis_.colwise()) z -= unit * unit.dot(z - start_);
-    return basis_.cols() > 0;
+  bool project(VectorXd& z) {
+    if (basis_.cols() == 0) return false;
+    const VectorXd slopes = source_.slopes() / source_.units();
+    const VectorXd pull = slopes.array() * (source_.clipped(z) - z.array());
+    for (const auto& unit : basis_.colwise()) {
+      anchor_ += unit * (unit.dot(pull) / unit.cwiseAbs2().dot(slopes));
+      z -= unit * unit.dot(z - anchor_);
+    }
+    return true;
   }
 
   /// One to a column.
@@ -45,16 +59,17 @@ class null_space {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_resized(archive, gram_, directions_, basis_);
-    archive(full_rank_);
+    archive_value(archive, anchor_);
+    archive_resized(archive, gram_, recent_, directions_, basis_);
   }
 
  private:
-  VectorXd start_;
+  const field& source_;
+  VectorXd anchor_;  // z has the same part along the directions
   MatrixXd gram_;
+  MatrixXd recent_ = gram_;
   MatrixXd directions_;
   MatrixXd basis_;  // orthonormal
-  bool full_rank_ = false;
 };
 
 }  // namespace monro::detail::root

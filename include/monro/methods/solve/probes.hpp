@@ -3,7 +3,6 @@
 #include <monro/methods/solve/any_chain.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
-#include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
 
@@ -60,9 +59,8 @@ class probes {
   /// How F changes across the estimate, over this share of the interval's `reach`. It spends at
   /// most `most` moves.
   slope slope_across(const ArrayXd& reach, double share, double most) {
-    VectorXd offset = reach;
-    generator signs(source_.moves());
-    for (double& value : offset) value *= (signs() & 1) != 0 ? 1 : -1;
+    // The noise of f is largest along the directions in which it changes, and 0 along any other.
+    const VectorXd offset = (source_.last_f().array() < 0).select(-reach, reach);
     most -= 2 * replay_moves;
     if (replays()) return common_slope(offset, share, std::min(moves_, most) / 2);
     // With no common random numbers it takes a slope that stands out of the noise, which is dear.
@@ -148,11 +146,14 @@ class probes {
     const ArrayXd least = 4.0 / 3 * share * noise_ / std::sqrt(moves_);
     const VectorXd offset = share * reach;
     ArrayXd rise = ArrayXd::Zero(z_.size());
-    Eigen::Array<bool, Eigen::Dynamic, 1> same = decltype(same)::Ones(z_.size());
+    // A component that is always 0 has no root to bracket.
+    Eigen::Array<bool, Eigen::Dynamic, 1> same = noise_ > 0;
     const auto below = chain_.copy(false), above = chain_.copy(false);
     double made = 0;
     const auto enough = [&] { return (rise.abs() > made * least).any(); };
-    while (made + 1 <= most && (same.any() || (!enough() && made < mixing_times * mixing_))) {
+    // A few draws may hold most of the slope, and a chain takes a while to follow.
+    const double patience = std::max(moves_ / 64, mixing_times * mixing_);
+    while (made + 1 <= most && (same.any() || (!enough() && made < patience))) {
       const double k = std::floor(std::min(made / 4 + 1, most - made));
       const ArrayXd change = mean(*below, z_ - offset, k) - mean(*above, z_ + offset, k);
       same = same && change == 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <monro/math/square_matrices.hpp>
 #include <monro/methods/solve/estimate.hpp>
+#include <monro/methods/solve/finished_stage.hpp>
 #include <monro/methods/solve/step_control.hpp>
 #include <monro/statistics/batch_series.hpp>
 
@@ -21,27 +21,6 @@ inline bool is_correlated(const series_summary& held, double varying, double ste
          held.autocorrelation.maxCoeff() > std::max(most, chance);
 }
 
-/// Whether the first iterate alone holds a quarter of the variance of some component, or is 6
-/// standard deviations out.
-inline bool starts_far(const series_summary& iterates, const ArrayXd& first, double steps) {
-  return ((first - iterates.mean).square() > std::min(steps / 4, 36.0) * iterates.spread.square())
-      .any();
-}
-
-/// The relaxations in a step of the slowest direction that the regression has found. A slow mode
-/// can hide under the fast ones in every component by itself.
-inline double slowest_rate(const stage_response& seen) {
-  // Those of an autoregression that loses `gain` in a step, by the count of `series_summary`.
-  constexpr double at_full_gain = 2 * gain / (2 - gain);
-  if (seen.slopes.rows() < 2) return math::infinity;
-  double low = -8, high = 0;  // as powers of 2
-  for (int i = 0; i < 4; ++i) {
-    const double middle = (low + high) / 2, slope = std::exp2(middle);
-    (eigenvalues_above(seen.slopes, slope, slope) ? low : high) = middle;
-  }
-  return at_full_gain * std::exp2((low + high) / 2);
-}
-
 struct stage_size {
   double steps;
   double k;
@@ -56,8 +35,8 @@ class schedule {
 
   schedule(Index d, bool dense)
       : d_(static_cast<double>(d)),
-        steps_to_learn_(dense ? 3 * d_ : 200),
-        most_steps_(dense ? 2048 + 32 * d_ : 1e6) {}
+        steps_to_learn_(dense ? 5 * d_ : 200),
+        most_steps_(dense ? 128 + 6 * d_ : 1e6) {}
 
   stage_size pilot{0, 1};
   double mixing = 1;  ///< The moves in which the chain forgets its state.
@@ -66,17 +45,28 @@ class schedule {
   void count_trial() { ++trials_; }
   /// What a main run needs after a pilot with this many. Two random walks have 44 between them once
   /// in some ten thousand times, and each 5 more make that rarer by a factor of e. So the chance
-  /// stays small however many pilots are tried.
-  [[nodiscard]] double relaxations_after(double pilot_relaxations) const {
+  /// stays small however many pilots are tried. If the run is `doubted`, the pilot's do not count
+  /// and a usual run's are owed.
+  [[nodiscard]] double relaxations_after(double pilot_relaxations, bool doubted) const {
     constexpr double between_them = 44, usual_trials = 8;
     const double more = 5 * std::log(std::max(1.0, trials_ / usual_trials));
-    return more + std::max(least_relaxations, more + between_them - pilot_relaxations);
+    const double credit = doubted ? -aimed_relaxations : pilot_relaxations;
+    return more + std::max(least_relaxations, more + between_them - credit);
   }
 
   /// The first pilot only measures the size of f.
   void restart() { pilot.steps = first_steps; }
   /// Raises k for good.
   void lengthen(double k) { least_k_ = pilot.k = std::ceil(std::max(pilot.k, k)); }
+
+  /// A plain stage has half the moves that were lost before it. Its steps are cheap to take, and as
+  /// many as can be, since they set how far the flow is followed.
+  static stage_size plain(double moves_lost, double moves_left) {
+    constexpr double least_k = 8, most_steps = 1 << 18;
+    const double moves = std::min(moves_lost / 2, moves_left / 4);
+    const double k = std::ceil(std::max(least_k, moves / most_steps));
+    return {std::max(1.0, moves / k), k};
+  }
 
   [[nodiscard]] stage_size hold() const {
     return {std::clamp(pilot.steps / 4, least_steps / 2, 2 * least_steps), pilot.k};
@@ -89,42 +79,36 @@ class schedule {
 
   [[nodiscard]] bool shows_rare_events(double moves) const { return moves >= 128 * d_ * mixing; }
 
-  /// Counts a stage that led nowhere, and says whether it is time to start again. θ may be lost in
-  /// a flat region, and with the present k it will follow the mean field more closely.
-  bool stalls() {
-    if (++stalled_ < patience_) return false;
-    stalled_ = 0;
-    patience_ *= 2;
-    least_k_ = pilot.k = std::min(pilot.k, 64 * d_);
+  /// Forgets the k of an attempt that was lost, and takes this one.
+  void reset_length(double k) {
+    least_k_ = pilot.k = k;
     mixing = std::min(mixing, pilot.k);
-    return true;
   }
 
   /// Returns whether k is by now long enough for this to be no accident.
   bool after_correlation(double k) {
     lengthen(2 * k);
     const bool repeated = mixing >= beyond_accident;
-    mixing = std::min(pilot.k, setback * mixing);
+    mixing = std::min(pilot.k, k_after_failure * mixing);
     return repeated;
   }
   bool after_disagreement(const finished_stage& last) {
     if (last.steps < least_steps) return false;
     const bool repeated = mixing >= beyond_accident;
-    lengthen(setback * last.k);
-    mixing = std::min(pilot.k, setback * mixing);
+    lengthen(k_after_failure * last.k);
+    mixing = std::min(pilot.k, k_after_failure * mixing);
     return repeated;
   }
 
   /// A trapped chain needs longer steps to be freed (Younes, section 6.3), and so do unstable ones.
   void after_truncation(bool unstable, bool independent) {
-    if (!independent) mixing *= setback;
-    least_k_ = pilot.k = std::max(mixing, unstable ? setback * least_k_ : 1);
+    if (!independent) mixing *= k_after_failure;
+    least_k_ = pilot.k = std::max(mixing, unstable ? k_after_failure * least_k_ : 1);
   }
 
   /// Whether a pilot that has relaxed is long enough for the moves that are `needed`. If it is not,
   /// the next will be longer.
   bool after_relaxed(stage_size last, double needed) {
-    stalled_ = 0;
     const double growth = pilot_share * needed / (last.steps * last.k);
     if (growth <= 2) return true;
     pilot.steps *= longer_in_steps;
@@ -138,7 +122,7 @@ class schedule {
     const double aim =
         std::clamp(relaxations * longer / aimed_ratio, aimed_relaxations, most_relaxations);
     const double steps = std::max(least_steps, aim * to_relax);
-    const double ratio = std::max(setback, std::sqrt(longer / pilot_variance_share));
+    const double ratio = std::max(k_after_failure, std::sqrt(longer / pilot_variance_share));
     const double k = std::ceil(std::max(ratio * last.k, needed / steps));
     planned_ = steps * k;
     pilot.k = last.k;
@@ -146,8 +130,8 @@ class schedule {
     return {std::max({least_steps, 1.25 * least_relaxations * to_relax, steps / 3}), k};
   }
 
-  void after_pilot(const finished_stage& last, double k, bool relaxed, bool travelling,
-                   bool drifting) {
+  void after_pilot(const finished_stage& last, double k, bool relaxed, bool travelling) {
+    const bool drifting = last.seen.own.drifting;
     const double growth = relaxed || travelling                       ? 1.03
                           : last.steps < 2 * least_steps && !drifting ? 2
                           : drifting || k >= 2 * last.k               ? 1.1
@@ -169,19 +153,19 @@ class schedule {
   }
 
   void after_unsound_main(stage_size last, bool agreed) {
-    lengthen(std::max(last.k, setback * pilot.k));
-    if (!agreed) mixing = std::min(pilot.k, setback * mixing);
+    lengthen(std::max(last.k, k_after_failure * pilot.k));
+    if (!agreed) mixing = std::min(pilot.k, k_after_failure * mixing);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(pilot.steps, pilot.k, mixing, least_k_, planned_, trials_, stalled_, patience_);
+    archive(pilot.steps, pilot.k, mixing, least_k_, planned_, trials_);
   }
 
  private:
   static constexpr double first_steps = 6;
   /// What k is multiplied by when a stage has failed, and at least from a pilot to its main run.
-  static constexpr double setback = 4;
+  static constexpr double k_after_failure = 4;
   /// Of the main run's moves. The pilot's own are lost to the estimate.
   static constexpr double pilot_share = 1.0 / 20;
   /// Of the main run's k to the pilot's. Extrapolation then adds a twentieth to the variance.
@@ -199,12 +183,12 @@ class schedule {
 
   double d_;
   double steps_to_learn_;  // for the regression, or for separate rates and the pushes
-  double most_steps_;      // a diagonal needs 40 steps for each unit of the condition number
+  // Past these, k grows in their place, which cures whatever the spread of θ has caused. A diagonal
+  // needs 40 steps for each unit of the condition number, and a matrix only enough to learn from.
+  double most_steps_;
   double least_k_ = 1;
   double planned_ = 0;  // moves of the main run
   double trials_ = 0;
-  double stalled_ = 0;
-  double patience_ = 12;
 };
 
 }  // namespace monro::detail::root

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <monro/math/require.hpp>
+#include <monro/math/square_matrices.hpp>
+#include <monro/methods/solve/any_chain.hpp>
+#include <monro/solver/learned_preconditioner.hpp>
+#include <monro/statistics/batch_series.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+
+namespace monro::detail::root {
+
+/// The gain, once P is −J⁻¹. A step then halves the error, and is stable if P is up to 4 times
+/// that.
+inline constexpr double gain = 0.5;
+
+/// Whether the first iterate alone holds a quarter of the variance of some component, or is 6
+/// standard deviations out.
+inline bool starts_far(const series_summary& iterates, const ArrayXd& first, double steps) {
+  return ((first - iterates.mean).square() > std::min(steps / 4, 36.0) * iterates.spread.square())
+      .any();
+}
+
+/// A pilot that has just ended.
+struct finished_stage {
+  series_summary iterates;
+  stage_response seen;
+  ArrayXd displacement;  ///< From its first iterate to its last.
+  ArrayXd trend;         ///< The mean of its later half, less that of the whole.
+  double steps;
+  double k;        ///< On average.
+  bool saturated;  ///< Whether the trust region, and not the gain, has set its steps.
+
+  /// Whether an eighth of the gains are clearly too high, or one is nearly unstable.
+  [[nodiscard]] bool overshoots() const {
+    return 8 * (seen.own.slopes > 1.5).count() >= seen.own.slopes.size() ||
+           (gain * seen.own.slopes > 1.5).any();
+  }
+
+  /// The relaxations in a step of the slowest direction that the regression has found. A slow mode
+  /// can hide under the fast ones in every component by itself.
+  [[nodiscard]] double slowest_rate() const {
+    // Those of an autoregression that loses `gain` in a step, by the count of `series_summary`.
+    constexpr double at_full_gain = 2 * gain / (2 - gain);
+    if (seen.slopes.rows() < 2) return math::infinity;
+    double low = -8, high = 0;  // as powers of 2
+    for (int i = 0; i < 4; ++i) {
+      const double middle = (low + high) / 2, slope = std::exp2(middle);
+      (eigenvalues_above(seen.slopes, slope, slope) ? low : high) = middle;
+    }
+    return at_full_gain * std::exp2((low + high) / 2);
+  }
+};
+
+}  // namespace monro::detail::root

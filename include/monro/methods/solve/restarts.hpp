@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace monro::detail::root {
+
+/// Why a stage has brought the run no nearer to its end. The values weigh the evidence that θ is
+/// lost in a region which the mean field would never have led it to.
+enum class setback : std::uint8_t {
+  drift = 1,     ///< θ is moving steadily, as it does along an exponential tail.
+  delay = 4,     ///< The stage was too short for its gains, or its k for the chain.
+  accident = 12  ///< The steps were out of control, f was not finite, or replicas disagreed.
+};
+
+/// Decides when to go back to the start. Each attempt follows the mean field more closely than the
+/// last, with shorter first steps and a longer k, and is given more stages.
+class restarts {
+ public:
+  /// Counts a setback, and says whether the attempt is over.
+  bool after(setback cause) {
+    // A drift that an attempt at caution meets too is that of the mean field.
+    if (cause == setback::drift && attempts_ > 0) return false;
+    evidence_ += static_cast<int>(cause);
+    return evidence_ >= first_patience * std::pow(more_patience, attempts_);
+  }
+  /// A pilot has relaxed, or k is known to be the cause.
+  void forgive() { evidence_ = 0; }
+
+  /// Whether θ is much further from the start than ever before in this attempt. Travel at that
+  /// pace ends soon, at the root or at a truncation.
+  bool advances_to(double distance) {
+    if (!(distance > pace * furthest_)) return false;
+    furthest_ = distance;
+    return true;
+  }
+
+  /// θ is back at the start, after an attempt that was `lost` or for another reason.
+  void begin(bool lost) {
+    attempts_ += lost ? 1 : 0;
+    evidence_ = 0;
+    furthest_ = 0;
+  }
+  /// The k to start with, and one over the first steps in tolerances.
+  [[nodiscard]] double caution() const { return std::pow(more_caution, attempts_); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(attempts_, evidence_, furthest_);
+  }
+
+ private:
+  /// 18 delays, in which the moves of a stage grow several thousandfold.
+  static constexpr double first_patience = 72, more_patience = 1.5;
+  static constexpr double more_caution = 4;
+  /// Steps may double from one stage to the next, and so may the distance.
+  static constexpr double pace = 1.5;
+
+  int attempts_ = 0;
+  int evidence_ = 0;
+  double furthest_ = 0;
+};
+
+}  // namespace monro::detail::root
