@@ -98,7 +98,9 @@ const bool problems_registered = [] {
   for (std::uint64_t seed = 0; seed < 40; ++seed) all.push_back(suite::random_problem(seed));
   for (const suite::problem& posed : all) {
     register_once("solve_loose/" + posed.name, score_against_optimum, posed, 4e3, 200.0);
-    if (posed.markov || posed.name.starts_with("random")) continue;
+    if (posed.name.starts_with("random")) continue;
+    register_once("solve_moderate/" + posed.name, score_against_optimum, posed, 32e3, 100.0);
+    if (posed.markov) continue;
     register_once("solve_tight/" + posed.name, score_against_optimum, posed, 1e6, 100.0);
   }
   return true;

@@ -92,6 +92,35 @@ TEST_CASE("a chain is not believed before it has had time to leave its first mod
   CHECK(far == 0);
 }
 
+TEST_CASE("a component whose f is seldom other than 0 is not taken for known", "[solve][long]") {
+  // Least squares with a dummy that is 1 in one row of 2,000.
+  const auto f = [](const VectorXd& theta, const VectorXd& y) -> VectorXd {
+    const Vector2d row(1, y[1] > 3.29 ? 1 : 0);
+    return row * (row.dot(Vector2d(1, 5) - theta) + y[0]);
+  };
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    const auto fit = solve(VectorXd(VectorXd::Zero(2)), chain_of(f, 2, seed),
+                           {.tolerance = 0.3, .max_moves = 15'000, .threads = 1});
+    CHECK(fit.status != status::converged);
+  }
+}
+
+TEST_CASE("a bound on which f is 0 is an answer only if h leads to it", "[solve][long]") {
+  // The replicator equation: 0 and 1 are always roots, and the nearest to `best` attracts.
+  const double best = GENERATE(0.6, 1.5);
+  const auto f = [best](double theta, double y) {
+    return theta * (1 - theta) * (best - theta + y);
+  };
+  for (std::uint64_t seed = 0; seed < (best < 1 ? 300 : 5); ++seed) {
+    CAPTURE(best, seed);
+    const auto fit =
+        solve(0.1, markov_chain(f, iid(normal{}), 0.0, seed),
+              {.tolerance = 0.05, .max_moves = 10'000'000, .threads = 1}, box_projection(0, 1));
+    REQUIRE(fit.status == status::converged);
+    CHECK_THAT(fit.theta, test::within(std::min(best, 1.0), 4 * 0.05));
+  }
+}
+
 TEST_CASE("a generator inside f is not shared out among copies", "[solve]") {
   constexpr int runs = 60;
   int misses = 0;

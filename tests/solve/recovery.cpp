@@ -82,20 +82,48 @@ TEST_CASE("a component that is always 0 is named, and one that is seldom not is 
 
 TEST_CASE("a box moves theta along a direction that is not identified", "[solve]") {
   // Any θ with a sum of 2 is a root, and the one nearest the start is (1, 1).
-  const double high = GENERATE(0.5, 1.1, 3.0);
+  const double high = GENERATE(0.01, 0.5, 1.1, 3.0);
   const auto f = [](const VectorXd& theta, const VectorXd& y) -> VectorXd {
     return VectorXd::Constant(2, 2 - theta.sum() + y[0]);
   };
-  const box_projection box(VectorXd(Vector2d(-5, -5)), VectorXd(Vector2d(high, 5)));
+  const box_projection box(VectorXd(Vector2d(0, -5)), VectorXd(Vector2d(high, 5)));
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     CAPTURE(high, seed);
     const auto fit = solve(VectorXd(VectorXd::Zero(2)), chain_of(f, 2, seed),
-                           {.tolerance = 0.02, .max_moves = 3'000'000, .threads = 1}, box);
+                           {.tolerance = 0.02, .max_moves = 30'000'000, .threads = 1}, box);
     REQUIRE(fit.status == status::converged);
     CHECK(fit.unidentified.cols() == 1);
     // Each component has an error of half the tolerance at most.
     CHECK_THAT(fit.theta.sum(), test::within(2, test::student_sigmas * 0.02));
   }
+}
+
+TEST_CASE("a run that starts again keeps its best estimate", "[solve]") {
+  // One draw in 4,000 is NaN, which the run takes for its own fault.
+  const auto f = [](double theta, double y) { return y > 3.48 ? NAN : 10 - theta + y; };
+  for (std::uint64_t budget = 2000; budget < 100'000; budget += 1000) {
+    CAPTURE(budget);
+    const auto fit = solve(0.0, markov_chain(f, iid(normal{}), 0.0, budget),
+                           {.tolerance = 0.005, .max_moves = budget, .threads = 1});
+    // No iterate at rest has a deviation over that of one draw.
+    CHECK_THAT(fit.theta, test::within(10, test::sigmas));
+  }
+}
+
+TEST_CASE("a pilot that hops to another well is taken back", "[solve][long]") {
+  // The mean field is tanh 2θ − θ, with attracting roots at ±0.9575, and a slow chain carries it.
+  const auto kernel = [](double theta, double& x, generator& rng) {
+    if (rng.uniform() < 0.1) x = rng.uniform() < (1 + std::tanh(2 * theta)) / 2 ? 1 : -1;
+  };
+  constexpr int runs = 100;
+  double stayed = 0;
+  for (std::uint64_t seed = 0; seed < runs; ++seed) {
+    const auto f = [](double theta, double x) { return x - theta; };
+    const auto fit =
+        solve(3.0, markov_chain(f, kernel, 1.0, seed), {.tolerance = 0.01, .threads = 1});
+    stayed += fit.status == status::converged && fit.theta > 0;
+  }
+  CHECK(stayed / runs > 0.95 - test::sigmas * std::sqrt(0.95 * 0.05 / runs));
 }
 
 TEST_CASE("a budget that cannot reach the tolerance still gives intervals", "[solve]") {

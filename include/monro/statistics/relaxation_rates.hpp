@@ -14,11 +14,12 @@ struct component_rates {
   /// −∂f_i/∂y_i, which is 1 for f = −y + noise. Of the values within a standard error of the
   /// estimate, it is the nearest to 1.
   Eigen::ArrayXd slopes;
-  Eigen::ArrayXd mean;   ///< Of f.
-  Eigen::ArrayXd size;   ///< The root mean square of f.
-  Eigen::ArrayXd noise;  ///< The standard deviation of what its own component of y leaves of it.
-  bool drifting;         ///< Whether some component is still on its way, and too slowly.
-  bool sparse;           ///< Whether f is 0 or changes in a few steps only, in some component.
+  Eigen::ArrayXd mean;    ///< Of f.
+  Eigen::ArrayXd size;    ///< The root mean square of f.
+  Eigen::ArrayXd noise;   ///< The standard deviation of what its own component of y leaves of it.
+  Eigen::ArrayXd events;  ///< The steps in which f was not 0.
+  bool drifting;          ///< Whether some component is still on its way, and too slowly.
+  bool sparse;            ///< Whether f is 0 or changes in a few steps only, in some component.
 };
 
 /// Estimates how fast each component of y returns, in time and memory linear in the dimension.
@@ -48,6 +49,7 @@ class relaxation_rates {
       s[f_sum] += f[i];
       s[f_squares] += f[i] * f[i];
       s[products] += f[i] * y[i];
+      s[events] += f[i] != 0 ? 1 : 0;
     }
     ++count_;
   }
@@ -70,6 +72,7 @@ class relaxation_rates {
     found.slopes = on_its_way.select(secant.max(least * gain / taken), slopes(gain, taken));
     found.slopes = (squares > 0).select(found.slopes.max(least), 1);
     found.mean = f;
+    found.events = sums_.row(events).transpose();
     found.size = squares.sqrt();
     found.noise = ((scatter + secant * covariance).max(0) * count_ / (count_ - 2)).sqrt();
     found.drifting = (on_its_way && secant * taken < gain / 2).any();
@@ -91,7 +94,7 @@ class relaxation_rates {
  private:
   // clang-format off
   enum column { last_y, last_f, path, path_squares, move_squares, change_squares, change_fourths,
-                y_sum, y_squares, f_sum, f_squares, products, columns };
+                y_sum, y_squares, f_sum, f_squares, products, events, columns };
   // clang-format on
   /// The path remembers 8 steps: several relaxation times at a gain of ½.
   static constexpr double memory = 7.0 / 8;

@@ -54,10 +54,6 @@ class field {
   [[nodiscard]] const VectorXd& last_finite() const { return last_finite_; }
   /// What each component of f is multiplied by, so that its squares neither overflow nor underflow.
   [[nodiscard]] ArrayXd units() const { return (units_ > 0).select(units_, 1); }
-  /// Whether a component that is 0 in `sizes` has been other than 0.
-  [[nodiscard]] bool went_silent(const ArrayXd& sizes) const {
-    return (sizes == 0 && units_ > 0).any();
-  }
   /// The last mean of f, times `units`.
   [[nodiscard]] VectorXd last_f() const { return units_ * of_free(drift_); }
   [[nodiscard]] const replica_agreement& agreement() const { return agreement_; }
@@ -136,6 +132,15 @@ class field {
   [[nodiscard]] bool meets_bound(const ArrayXd& mean, const ArrayXd& spread) const {
     constexpr double sigmas = 2.5;  // beyond which their mean overshoot is under 1% of that at 0
     return ((mean - low_).abs().min((mean - high_).abs()) < sigmas * spread).any();
+  }
+
+  /// The point on the bounds that are within `reach` of z, or that it has passed.
+  [[nodiscard]] ArrayXd snapped(const ArrayXd& z, const ArrayXd& reach) const {
+    return (z - reach <= low_).select(low_, (z + reach >= high_).select(high_, z));
+  }
+  /// 1 on a lower bound, −1 on an upper one, and otherwise or on both 0.
+  [[nodiscard]] ArrayXd inward(const ArrayXd& z) const {
+    return (z == low_).cast<double>() - (z == high_).cast<double>();
   }
 
   /// The Jacobian of F at z, from that of h.

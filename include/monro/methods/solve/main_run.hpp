@@ -56,6 +56,7 @@ class main_run {
     length_ = pilot.k / dither_variance / 2;
     rate_ = rate / 2;
     rough_ = flats_ > 1;
+    doubted_ = false;
     relaxations_ = relaxations;
     noise_ = seen.own.size * std::sqrt(pilot.k);
     widths_ = pilot_.spread.min(seen.own.size * preconditioner.scales());
@@ -68,6 +69,7 @@ class main_run {
     length_ = k / 2;
     rate_ /= 2;
     rough_ = flats_ > 1;
+    doubted_ = false;
     relaxations_ += last.relaxations;
   }
   /// Those of the pilots that it has followed.
@@ -105,11 +107,19 @@ class main_run {
     return now;
   }
 
-  enum class finding : std::uint8_t { passed, unaffordable, rough, weak, unbracketed, history };
+  enum class finding : std::uint8_t {
+    passed,
+    unaffordable,
+    rough,
+    weak,
+    unbracketed,
+    repelled,
+    history
+  };
 
   /// Probes an estimate of so many moves that is within the tolerance. After `rough`, readings
-  /// allow for an h that is not linear within the interval. `weak` is said once, of a slope that
-  /// makes the errors look too small. If it has `passed`, a Jacobian is measured.
+  /// allow for an h that is not linear within the interval. `weak` is said once in a run, of a
+  /// slope that makes the errors look too small. If it has `passed`, a Jacobian is measured.
   finding check(reading& now, double moves, double mixing, double moves_left, bool jacobian) {
     const auto left = [&, before = static_cast<double>(source_.moves())] {
       return moves_left + before - static_cast<double>(source_.moves());
@@ -117,6 +127,11 @@ class main_run {
     probes held(source_, now.found, noise_, moves, mixing);
     if (held.cost() > moves_left) return finding::unaffordable;
     const ArrayXd resolution = units_.resolution(now.found.centre);
+    const probes::pull pull =
+        held.pull_at_bounds(now.found.reach().max(4 * resolution),
+                            units_.tolerance(now.found.centre), moves_left - held.cost());
+    if (pull == probes::pull::inward) return finding::repelled;
+    if (pull == probes::pull::unknown) return finding::unbracketed;
     const bool widened = rough_;
     // The further the pilot's spread was from this one, the more it has already shown.
     rough_ = rough_ || !held.residual_vanishes(1 / std::clamp(2 * now.ratio, 16.0, 64.0));

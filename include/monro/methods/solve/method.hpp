@@ -5,6 +5,7 @@
 #include <monro/length/adaptive_length.hpp>
 #include <monro/length/measured_kappa.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/methods/solve/best_estimate.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/methods/solve/finished_stage.hpp>
@@ -31,13 +32,15 @@
 
 namespace monro::detail::root {
 
-/// The `Method` behind `solve`: the averaged recursion at a constant gain, in three kinds of stage.
+/// The `Method` behind `solve`: the averaged recursion at a constant gain, in four kinds of stage.
 ///
 /// - A *hold* keeps θ still, and doubles k until successive steps are uncorrelated.
 /// - A *pilot* is dithered, and adapts the steps. Pilots go on until one has relaxed many times in
 ///   every direction, and has a fair share of the moves that the tolerance needs.
 /// - The *main* run takes that pilot's steps, halved and with a longer k. The mean of its iterates
 ///   is the estimate, their scatter gives its error, and the pilot gives its bias.
+/// - A *plain* stage begins each attempt after one that was lost. It follows the mean field with
+///   one gain for all components, which is slow but cannot be misled.
 class method {
  public:
   using parameter_type = VectorXd;
@@ -50,10 +53,11 @@ class method {
         main_(source, units_, options.confidence, dense_),
         steps_(units_, dense_, source.chain().independent()),
         plan_(source.size(), dense_),
+        restarts_(source.size()),
         truncation_(source.start(),
                     first_box * units_.first_step()
                                     .max(source.start().array().abs())
-                                    .max(options.relative_tolerance),
+                                    .max(options.relative_tolerance > 0 ? 1 : 0),
                     box_growth),
         null_(source, dense_),
         series_(source.size(), dense_ ? 256 : 128) {
@@ -113,7 +117,9 @@ class method {
 
   [[nodiscard]] solution<VectorXd> report(const result<VectorXd>& run) const {
     solution<VectorXd> fit;
-    obstacle cause = marked_ && obstacle_ == obstacle::precision ? obstacle::history : obstacle_;
+    obstacle cause = obstacle_;
+    if (cause == obstacle::precision && main_.has_silent_component()) cause = obstacle::silent;
+    if (cause == obstacle::precision && marked_) cause = obstacle::history;
     if (repelled_ && cause < obstacle::precision) cause = obstacle::repelled;
     const bool unmixed = run.status == status::out_of_budget && is_about_mixing(cause) &&
                          !source_.chain().independent();
@@ -129,7 +135,7 @@ class method {
       fit.escape_direction =
           source_.with_fixed(truncation_.escape() / truncation_.escape().cwiseAbs().maxCoeff(), 0);
     }
-    estimate found = verdict_ ? found_ : best_so_far(run.theta);
+    estimate found = verdict_ ? best_.found() : best_so_far(run.theta);
     if (fit.status == status::not_mixing) found = {found.centre};
     add_estimate(fit, source_, found, null_.directions(), dense_);
     if (options_.jacobian && found.error.size() > 0) fit.jacobian = options_.jacobian(fit.theta);
@@ -139,15 +145,15 @@ class method {
   /// Goes on from a run that had made these steps and got this far.
   void resume_from(const VectorXd& z, std::uint64_t steps) {
     last_step_ = steps;
-    found_ = {z};
+    best_.replace({z});
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive_value(archive, steps_, plan_, restarts_, truncation_, null_, kappa_, length_, series_,
-                  main_, found_, phase_, obstacle_, stage_moves_, stage_end_, found_moves_,
-                  last_step_, truncations_, escapes_, failures_, retries_, noisy_, repelled_,
-                  marked_, burnt_in_);
+                  main_, best_, phase_, obstacle_, stage_moves_, stage_end_, last_step_,
+                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, marked_,
+                  burnt_in_);
     archive_optional(archive, verdict_, [this] { verdict_.emplace(); });
     archive_resized(archive, failed_at_);
   }
@@ -155,7 +161,8 @@ class method {
  private:
   enum class phase : std::uint8_t { plain, hold, pilot, main };
 
-  /// In first steps, or in sizes of the start. Travel is exponential, so a wide box costs little.
+  /// In first steps, in sizes of the start, or with a relative tolerance in units of θ. Travel is
+  /// exponential, so a wide box costs little.
   static constexpr double first_box = 1e8, box_growth = 100;
   /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
   static constexpr int most_escapes = 8;
@@ -201,8 +208,9 @@ class method {
   }
 
   void begin_pilot() {
-    const bool measure =
-        plan_.pilot.steps >= schedule::least_steps && !(noisy_ && source_.chain().independent());
+    const bool measure = source_.chain().independent()
+                             ? !noisy_ && plan_.pilot.steps >= schedule::least_steps
+                             : !plan_.at_first();
     measure ? begin(phase::hold, plan_.hold()) : begin(phase::pilot, plan_.pilot);
   }
 
@@ -216,8 +224,8 @@ class method {
 
   void restart(VectorXd& z, bool lost) {
     restarts_.begin(lost);
+    best_.restart(z, !lost);
     z = source_.start();
-    if (found_.error.size() == 0) found_moves_ = 0;
     if (!lost) return begin_learning(z);
     steps_.restart(1 / restarts_.caution());
     steps_.take_plain_steps(source_.units());
@@ -238,7 +246,7 @@ class method {
   std::optional<status> after_failure(VectorXd& z) {
     if (retries_ == 0) failed_at_ = z;
     if (++failures_ > most_failures || ++retries_ > most_retries) {
-      found_ = {failed_at_};
+      best_.replace({failed_at_});
       return status::diverged;
     }
     const bool lost = restarts_.after(setback::accident) || retries_ == most_retries;
@@ -264,11 +272,10 @@ class method {
     repelled_ = last == push::growing;
     if (last != push::inward && ++escapes_ == most_escapes) {
       obstacle_ = repelled_ ? obstacle::repelled : obstacle::no_root;
-      found_ = {source_.start() + truncation_.escape()};
+      best_.replace({source_.start() + truncation_.escape()});
       return repelled_ ? status::diverged : status::no_finite_estimate;
     }
     obstacle_ = obstacle::distance;
-    found_moves_ = 0;
     plan_.after_truncation(last == push::inward, source_.chain().independent());
     restart(z, false);
     return std::nullopt;
@@ -302,6 +309,10 @@ class method {
   [[nodiscard]] bool is_stationary(const finished_stage& last) const {
     // At a jump of h every gain overshoots, which does no harm once it is by so little.
     const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
+    // A component is pulled back only in the steps in which its f is not 0, or by the null space.
+    const ArrayXd& pulls = last.seen.own.events;
+    const double excused = null_.directions().cols() > 0 ? 0 : -1;
+    if ((pulls < schedule::least_relaxations && pulls != excused).any()) return false;
     return last.steps >= schedule::least_steps && !last.seen.own.drifting && !last.saturated &&
            (narrow || !last.overshoots()) &&
            !starts_far(last.iterates, series_.first(), last.steps);
@@ -309,8 +320,7 @@ class method {
 
   // Whether a pilot that has not relaxed is the last of this attempt.
   bool is_lost(const finished_stage& last, const VectorXd& z, bool agreed) {
-    if (source_.went_silent(last.seen.own.size) && plan_.shows_rare_events(stage_moves_))
-      return true;
+    if (restarts_.falls_silent(last.seen.own.events, stage_moves_)) return true;
     const ArrayXd way = (z - source_.start()).array() / units_.first_step();
     if (restarts_.advances_to(way.abs().maxCoeff()) && agreed) return false;
     if (last.saturated || !agreed) return restarts_.after(setback::accident);
@@ -319,11 +329,17 @@ class method {
 
   void after_pilot(VectorXd& z) {
     const finished_stage last = read_pilot(z);
+    if (steps_.strayed(last)) {
+      z = series_.first();
+      steps_.retreat();
+      plan_.lengthen(2 * last.k);
+      return begin_pilot();
+    }
     const bool drifting = last.seen.own.drifting, agreed = replicas_agree();
-    null_.update(steps_.preconditioner.regression().determined() &&
-                 plan_.shows_rare_events(stage_moves_));
+    const bool settled = null_.update(steps_.preconditioner.regression().determined() &&
+                                      plan_.shows_rare_events(stage_moves_));
     double rate = 0;
-    if (agreed && is_stationary(last)) {
+    if (agreed && settled && is_stationary(last)) {
       rate = std::min(last.slowest_rate(), steps_.dithering.relaxations(series_) / last.steps);
       plan_.count_trial();
     }
@@ -331,10 +347,7 @@ class method {
     const bool relaxed = relaxations >= schedule::least_relaxations;
     obstacle_ = drifting ? obstacle::distance : obstacle::slow_return;
     if (!agreed && plan_.after_disagreement(last)) obstacle_ = obstacle::replicas;
-    if (found_.error.size() == 0) {
-      found_ = {drifting ? z.array() : pooled_mean()};
-      found_moves_ = drifting ? 0 : found_moves_ + stage_moves_;
-    }
+    best_.add(series_, stage_moves_, z, drifting);
 
     if (steps_.frozen(last) || (!relaxed && is_lost(last, z, agreed))) return restart(z, true);
     if (steps_.dithering.believes(relaxed, relaxations >= schedule::least_relaxations / 4)) {
@@ -367,6 +380,8 @@ class method {
       now.shortfall = std::max(now.shortfall, least_moves_of_a_chain / stage_moves_);
     const bool agreed = now.sound || replicas_agree();
     obstacle_ = !agreed ? obstacle::replicas : noisy_ ? obstacle::precision : obstacle::no_noise;
+    if (agreed && now.relaxations < schedule::least_relaxations / 2)
+      obstacle_ = obstacle::slow_return;
     if (now.sound && now.shortfall <= 1) {
       using enum main_run::finding;
       const bool jacobian = dense_ && !options_.jacobian && null_.directions().cols() == 0;
@@ -378,8 +393,13 @@ class method {
                    : passed;
       if (finding == rough || finding == weak) return after_main(z);
       if (finding == passed) {
-        found_ = now.found;
+        best_.replace(now.found);
         return noisy_ || source_.chain().independent() ? status::converged : status::not_mixing;
+      }
+      if (finding == repelled) {
+        best_.replace({z});
+        restart(z, true);
+        return std::nullopt;
       }
       marked_ = marked_ || finding == history;
       now.sound = false;
@@ -402,9 +422,8 @@ class method {
       return;
     }
     const bool relaxed = now.sound && now.relaxations >= schedule::least_relaxations;
-    found_ = relaxed ? now.found : estimate{now.iterates.mean};
-    found_moves_ = stage_moves_;
-    z = found_.centre;
+    best_.replace(relaxed ? now.found : estimate{now.iterates.mean}, stage_moves_);
+    z = best_.found().centre;
     if (relaxed) {
       main_.follow(now, last.k);
       // If k did not calm the iterates, their errors say nothing of the moves that are needed.
@@ -416,27 +435,20 @@ class method {
     begin_pilot();
   }
 
-  // Of this stage and those before it since θ last drifted, which it may have done early in the
-  // first.
-  [[nodiscard]] ArrayXd pooled_mean() const {
-    if (found_moves_ == 0) return series_.late_mean();
-    const double share = stage_moves_ / (stage_moves_ + found_moves_);
-    return found_.centre + share * (series_.summary().mean - found_.centre);
-  }
-
   // When the run is cut short.
   [[nodiscard]] estimate best_so_far(const VectorXd& z) const {
-    const bool measured = found_.error.size() > 0;
+    const estimate& found = best_.found();
+    if (phase_ != phase::main && best_.earlier_is_better()) return best_.earlier();
     if (phase_ == phase::hold || series_.count() < 2) {
-      const bool kept = found_.centre.size() > 0 && (found_moves_ > 0 || phase_ == phase::hold);
-      return kept ? found_ : estimate{z};
+      const bool kept = found.centre.size() > 0 && (best_.moves() > 0 || phase_ == phase::hold);
+      return kept ? found : estimate{z};
     }
-    if (measured && (phase_ != phase::main || stage_moves_ < found_moves_)) return found_;
-    if (phase_ != phase::main) return {obstacle_ == obstacle::distance ? z.array() : pooled_mean()};
-    const reading now = read_main();
-    const bool believable = now.sound && now.relaxations >= schedule::least_relaxations / 2;
-    if (believable) return now.found;
-    return measured ? found_ : estimate{pooled_mean()};
+    if (phase_ == phase::main && !(best_.measured() && stage_moves_ < best_.moves())) {
+      const reading now = read_main();
+      if (now.sound && now.relaxations >= schedule::least_relaxations / 2) return now.found;
+    }
+    if (best_.measured()) return found;
+    return {obstacle_ == obstacle::distance ? z.array() : best_.pooled_with(series_, stage_moves_)};
   }
 
   field& source_;
@@ -459,8 +471,7 @@ class method {
   std::uint64_t last_step_ = 0;
   std::uint64_t max_moves_ = 0;
 
-  estimate found_;          // the best of the stages that have ended,
-  double found_moves_ = 0;  // and the moves that it rests on
+  best_estimate best_;
   obstacle obstacle_ = obstacle::distance;
   std::optional<status> verdict_;
 

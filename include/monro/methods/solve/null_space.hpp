@@ -8,7 +8,7 @@
 
 #include <Eigen/Core>
 
-#include <cmath>
+#include <algorithm>
 
 namespace monro::detail::root {
 
@@ -30,26 +30,36 @@ class null_space {
   }
 
   /// After a pilot. No direction is held until one has had `enough` steps and moves for rare events
-  /// to show, and once f has been seen in every direction there is no more to find.
-  void update(bool enough) {
-    if (gram_.size() == 0) return;
-    // Stages count alike, or those far from the root would be all that rounding leaves.
-    if (std::isnormal(recent_.trace())) gram_ += recent_ / recent_.trace();
+  /// to show, and once f has been seen in every direction there is no more to find. Returns
+  /// whether that pilot held just the directions that it should have.
+  bool update(bool enough) {
+    if (gram_.size() == 0) return true;
+    const Index held = basis_.cols();
+    // Earlier stages may have had far larger values of a lower rank, and must not swamp this one.
+    const ArrayXd now = recent_.diagonal(), before = gram_.diagonal();
+    const double weight = (now > 0 && before > 0).select(now / before, 1).minCoeff();
+    if (all_finite(recent_)) gram_ = std::min(weight, 1.0) * gram_ + recent_;
     recent_.setZero();
     const MatrixXd flat = whitening(gram_).flat();
     if (flat.cols() == 0) gram_ = recent_ = directions_ = basis_ = {};
-    if (flat.cols() == 0 || (!enough && basis_.cols() == 0)) return;
+    if (flat.cols() == 0 || (!enough && held == 0)) return flat.cols() == held;
     directions_ = tidy_directions(flat, source_.units().matrix());
     basis_ = times(directions_, whitening(times(directions_.transpose(), directions_)).axes());
+    return flat.cols() == held;
   }
 
   bool project(VectorXd& z) {
     if (basis_.cols() == 0) return false;
-    const VectorXd slopes = source_.slopes() / source_.units();
-    const VectorXd pull = slopes.array() * (source_.clipped(z) - z.array());
     for (const auto& unit : basis_.colwise()) {
-      anchor_ += unit * (unit.dot(pull) / unit.cwiseAbs2().dot(slopes));
       z -= unit * unit.dot(z - anchor_);
+      // As far as brings the components that are outside nearest to the box, in the units of f.
+      const ArrayXd gap = source_.clipped(z) - z.array();
+      const VectorXd weighted =
+          (gap != 0).select(unit.array() * source_.slopes() / source_.units(), 0);
+      if (weighted.isZero(0)) continue;
+      const VectorXd shift = unit * (weighted.dot(gap.matrix()) / weighted.dot(unit));
+      anchor_ += shift;
+      z += shift;
     }
     return true;
   }

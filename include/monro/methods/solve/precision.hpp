@@ -48,6 +48,12 @@ class precision {
     return (absolute_ > 0 || size > least).select(size, relative_);
   }
 
+  /// The first step where the start has no tolerance, and otherwise 0. A relative tolerance says
+  /// little of how far θ may wander while it has yet to leave 0.
+  [[nodiscard]] ArrayXd guessed_step() const {
+    return (tolerance(source_.start()) > 0).select(0, first_step());
+  }
+
   /// The least change of z that f can be trusted to see. It is never 0.
   [[nodiscard]] ArrayXd resolution(const ArrayXd& z) const {
     constexpr double roundings = 16;

@@ -3,6 +3,7 @@
 #include <monro/methods/solve/any_chain.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
+#include <monro/statistics/batch_series.hpp>
 
 #include <Eigen/Core>
 
@@ -52,7 +53,7 @@ class probes {
 
   enum class slope : std::uint8_t {
     enough,
-    weak,  ///< Every component changes too little for so many moves to fix θ so closely.
+    weak,  ///< A scalar F changes too little for so many moves to fix θ so closely.
     flat   ///< Some component does not change, as between the jumps of a quantile of whole numbers.
   };
 
@@ -73,6 +74,29 @@ class probes {
     constexpr double sigmas = 3;  // of the 4 or more that the interval implies
     const bool flat = (rise.abs() < sigmas * std::sqrt(2 / k) * noise_).any();
     return flat ? slope::flat : slope::enough;
+  }
+
+  enum class pull : std::uint8_t { outward, unknown, inward };
+
+  /// Where f is exactly 0 on a bound, as that of a share or a variance is, θ stays there whether or
+  /// not h leads it there. This is the sign of h at `depth` inside such bounds.
+  pull pull_at_bounds(const ArrayXd& reach, const ArrayXd& depth, double most) {
+    constexpr int batches = 16;
+    constexpr double sigmas = 3;
+    const ArrayXd edge = source_.snapped(z_, reach);
+    if ((source_.inward(edge) == 0).all()) return pull::outward;
+    const double k = std::floor(std::min(moves_, most - replay_moves) / batches);
+    if (k < 1) return pull::unknown;
+    const ArrayXd on_edge = mean(chain_, edge, replay_moves);
+    const ArrayXd way = (on_edge == 0 && noise_ > 0).select(source_.inward(edge), 0);
+    if ((way == 0).all()) return pull::outward;
+    batch_series pulls(z_.size());
+    const VectorXd inside = source_.clipped(edge + way * depth);
+    for (int i = 0; i < batches; ++i) pulls.add(way * mean(chain_, inside, k).array());
+    const series_summary found = pulls.summary();
+    const ArrayXd margin = sigmas * found.spread / std::sqrt(batches - 1);
+    if ((found.mean > margin).any()) return pull::inward;
+    return (found.mean <= -margin).all() ? pull::outward : pull::unknown;
   }
 
   /// Whether a chain from the first state has the mean of F that the persistent one has.
@@ -150,7 +174,9 @@ class probes {
     Eigen::Array<bool, Eigen::Dynamic, 1> same = noise_ > 0;
     const auto below = chain_.copy(false), above = chain_.copy(false);
     double made = 0;
-    const auto enough = [&] { return (rise.abs() > made * least).any(); };
+    // With several components the probe may lie along a slow direction, and be weak for that
+    // reason.
+    const auto enough = [&] { return z_.size() > 1 || std::abs(rise[0]) > made * least[0]; };
     // A few draws may hold most of the slope, and a chain takes a while to follow.
     const double patience = std::max(moves_ / 64, mixing_times * mixing_);
     while (made + 1 <= most && (same.any() || (!enough() && made < patience))) {

@@ -21,6 +21,7 @@ enum class obstacle : std::uint8_t {
   distance,
   slow_return,
   precision,
+  silent,
   correlated,
   replicas,
   history,
@@ -39,13 +40,15 @@ inline const char* describe(obstacle cause) {
     case obstacle::slow_return:
       return "theta has not yet been seen to return when it is displaced, in every direction";
     case obstacle::precision: return "a root was found, but not yet to the tolerance";
+    case obstacle::silent:
+      return "a component of f has always been 0, and may be waiting for a rare event";
     case obstacle::correlated: return "f stays correlated over the longest blocks that were tried";
     case obstacle::replicas: return "replicas of the chain disagree about the mean of f";
     case obstacle::history:
       return "a fresh chain disagrees with the persistent one about the mean of f";
     case obstacle::no_noise:
-      return "f never varies while theta is held: the chain is stuck, or has no noise to measure "
-             "an error by";
+      return "f never varies where theta has been held: it has no noise there to measure an error "
+             "by, or the chain is stuck";
     case obstacle::no_root:
       return "theta left every bound: the field has no root that way, or the chain is trapped";
     case obstacle::repelled: return "the field repels theta: steps add f, so check its sign";

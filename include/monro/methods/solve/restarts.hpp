@@ -1,5 +1,9 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
+
+#include <Eigen/Core>
+
 #include <cmath>
 #include <cstdint>
 
@@ -17,6 +21,8 @@ enum class setback : std::uint8_t {
 /// last, with shorter first steps and a longer k, and is given more stages.
 class restarts {
  public:
+  explicit restarts(Eigen::Index d) : events_(Eigen::ArrayXd::Zero(d)) {}
+
   /// Counts a setback, and says whether the attempt is over.
   bool after(setback cause) {
     // A drift that an attempt at caution meets too is that of the mean field.
@@ -35,18 +41,29 @@ class restarts {
     return true;
   }
 
+  /// Counts the steps of a pilot in which each component of f was not 0. Returns whether one has
+  /// fallen silent while others go on, as the cell of a quantiser does once it is out of reach.
+  bool falls_silent(const Eigen::ArrayXd& events, double moves) {
+    constexpr double expected = 16;
+    const bool silent = (events == 0 && events_ * moves > expected * moves_).any();
+    events_ += events;
+    moves_ += moves;
+    return silent && (events > 0).any();
+  }
+
   /// θ is back at the start, after an attempt that was `lost` or for another reason.
   void begin(bool lost) {
     attempts_ += lost ? 1 : 0;
     evidence_ = 0;
-    furthest_ = 0;
+    furthest_ = moves_ = 0;
+    events_.setZero();
   }
   /// The k to start with, and one over the first steps in tolerances.
   [[nodiscard]] double caution() const { return std::pow(more_caution, attempts_); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(attempts_, evidence_, furthest_);
+    archive_value(archive, attempts_, evidence_, furthest_, events_, moves_);
   }
 
  private:
@@ -59,6 +76,8 @@ class restarts {
   int attempts_ = 0;
   int evidence_ = 0;
   double furthest_ = 0;
+  Eigen::ArrayXd events_;
+  double moves_ = 0;
 };
 
 }  // namespace monro::detail::root

@@ -54,7 +54,8 @@ class schedule {
     return more + std::max(least_relaxations, more + between_them - credit);
   }
 
-  /// The first pilot only measures the size of f.
+  /// Whether the next pilot is the first, which only measures the size of f.
+  [[nodiscard]] bool at_first() const { return pilot.steps == first_steps; }
   void restart() { pilot.steps = first_steps; }
   /// Raises k for good.
   void lengthen(double k) { least_k_ = pilot.k = std::ceil(std::max(pilot.k, k)); }
@@ -136,9 +137,10 @@ class schedule {
                           : last.steps < 2 * least_steps && !drifting ? 2
                           : drifting || k >= 2 * last.k               ? 1.1
                                                                       : 1.6;
-    pilot = {std::max(steps_to_learn_, pilot.steps == first_steps ? 10 : growth * pilot.steps), k};
+    pilot = {std::max(steps_to_learn_, at_first() ? 10 : growth * pilot.steps), k};
     if (pilot.steps <= most_steps_) return;
-    lengthen(k * growth);
+    // Steps that overshoot need a lower gain, and no more moves.
+    if (!last.overshoots()) lengthen(k * growth);
     pilot.steps = most_steps_;
   }
 

@@ -53,6 +53,7 @@ class step_control {
     direction_ = ArrayXd::Zero(first_.size());
     last_spread_ = math::infinity;
     normalised_ = false;
+    reach_.resize(0);
   }
 
   /// Takes one gain for all of f, whose components `units` has scaled: the largest at which no step
@@ -70,6 +71,7 @@ class step_control {
     preconditioner.rescale(cut);
     region = trust_region(cut * region.radii());
     dithering.rescale(cut);
+    reach_.resize(0);
   }
 
   /// A pilot is dithered and watched, and any other stage is not.
@@ -82,6 +84,12 @@ class step_control {
 
   /// Whether a component has travelled the same way for two stages.
   [[nodiscard]] bool travelling() const { return (direction_.abs() > 1).any(); }
+  /// Whether θ went much further than its steps were meant to take it, though it had been at rest.
+  /// It may have crossed into the basin of another root.
+  [[nodiscard]] bool strayed(const finished_stage& last) const {
+    return reach_.size() > 0 &&
+           (last.displacement.abs().max(2 * last.iterates.spread) > reach_).any();
+  }
   /// Whether some gain has been cut so far that f is lost in the rounding of θ.
   [[nodiscard]] bool frozen(const finished_stage& last) const {
     constexpr double lost = 1e-3;
@@ -111,9 +119,10 @@ class step_control {
                                     .max(1)
                                     .min(std::sqrt(std::max(last.steps, 4.0)) / 2);
     const auto drift_for = [&](double tolerances) -> ArrayXd {
-      return (spread_of(tolerances, last) / (gain * integration)).max(travel);
+      return (spread_of(tolerances, last).max(units_.guessed_step()) / (gain * integration))
+          .max(travel);
     };
-    const double linear_from = draws_a_component * std::max(d, limits.mixing);
+    const double linear_from = std::max(draws_a_component * d, draws_for_linearity * limits.mixing);
     const double widest = wide_spread(last, seen.own.sparse ? 0 : last.k / linear_from);
     const ArrayXd narrow = drift_for(narrow_spread(d)), wide = drift_for(widest);
     // A tolerance that the budget cannot reach says nothing of how wide a spread will be needed.
@@ -125,6 +134,10 @@ class step_control {
     const double overstated = lengthen ? 1 + std::log(d) / 4 : 1;
     ArrayXd most =
         (longest < linear_from ? narrow : wide) * std::sqrt(overstated * longest / last.k);
+    const double aimed = longest < linear_from ? narrow_spread(0) : widest;
+    reach_ =
+        stray_spreads * (1 + std::log(d) / 4) * spread_of(aimed, last).max(units_.guessed_step());
+    if (short_budget || seen.own.drifting || travelling() || !normalised_) reach_.resize(0);
     if (short_budget) most = most.max(4 * before);
 
     double k = last.k;
@@ -160,7 +173,7 @@ class step_control {
   void serialize(Archive& archive) {
     archive_value(archive, preconditioner, region, dithering, first_, direction_, last_spread_,
                   normalised_);
-    archive_resized(archive, first_size_);
+    archive_resized(archive, first_size_, reach_);
   }
 
  private:
@@ -176,6 +189,10 @@ class step_control {
   /// In least squares, or a table that is updated one entry at a time, a step at the full gain is
   /// stable once it averages this many draws for each component.
   static constexpr double draws_a_component = 2;
+  /// h often bends over the error that one draw would give. A step at the full gain moves θ by a
+  /// sixteenth of that once it averages this many independent ones.
+  static constexpr double draws_for_linearity = 64;
+  static constexpr double stray_spreads = 4;  // which normal iterates of one component seldom reach
 
   /// In tolerances. The effects of curvature add up over the components, and the tolerance does
   /// not.
@@ -197,8 +214,9 @@ class step_control {
     // If a chain's f is sparse, what looks like a drift may be a state that it has yet to visit.
     if (last.seen.own.sparse && !independent_) direction_ = direction_.sign();
     const ArrayXd size = (speed.square() + last.seen.noise.square()).sqrt();
-    const ArrayXd eighth_of_the_way = speed.abs() * last.steps / 8;
-    return moving.select((direction_.abs().cube().max(2) * size).min(eighth_of_the_way),
+    // An eighth of the way in one step, which a stage of a few steps must exceed to gain speed.
+    const ArrayXd part_of_the_way = speed.abs() * std::max(last.steps / 8, 4.0);
+    return moving.select((direction_.abs().cube().max(2) * size).min(part_of_the_way),
                          2 * speed.abs());
   }
 
@@ -244,6 +262,7 @@ class step_control {
   bool independent_;
   ArrayXd first_;                        // the length of the first steps
   ArrayXd first_size_;                   // of F, in the first pilot of all
+  ArrayXd reach_;                        // of the next pilot; empty if it may go anywhere
   ArrayXd direction_;                    // of travel: ±1 in the last stage, ±2 in the last two
   double last_spread_ = math::infinity;  // in tolerances
   bool normalised_ = false;
