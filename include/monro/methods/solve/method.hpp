@@ -231,7 +231,8 @@ class method {
     steps_.take_plain_steps(source_.units());
     source_.set_slopes(steps_.preconditioner.scales().inverse(), z);
     plan_.reset_length(restarts_.caution());
-    begin(phase::plain, schedule::plain(static_cast<double>(source_.moves()), moves_left()));
+    begin(phase::plain,
+          schedule::plain(static_cast<double>(source_.moves()), restarts_.caution(), moves_left()));
   }
 
   void begin_learning(VectorXd& z) {

@@ -61,10 +61,12 @@ class schedule {
   void lengthen(double k) { least_k_ = pilot.k = std::ceil(std::max(pilot.k, k)); }
 
   /// A plain stage has half the moves that were lost before it. Its steps are cheap to take, and as
-  /// many as can be, since they set how far the flow is followed.
-  static stage_size plain(double moves_lost, double moves_left) {
+  /// many as can be, since they set how far the flow is followed. They are shorter by the `caution`
+  /// of the attempt, and must follow it that much further than the last attempt did.
+  static stage_size plain(double moves_lost, double caution, double moves_left) {
     constexpr double least_k = 8, most_steps = 1 << 18;
-    const double moves = std::min(moves_lost / 2, moves_left / 4);
+    const double steps = std::min(most_steps, 2 * least_steps * caution * caution);
+    const double moves = std::min(std::max(moves_lost / 2, least_k * steps), moves_left / 4);
     const double k = std::ceil(std::max(least_k, moves / most_steps));
     return {std::max(1.0, moves / k), k};
   }

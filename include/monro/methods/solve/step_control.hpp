@@ -44,9 +44,11 @@ class step_control {
   trust_region region;
   excitation dithering;
 
-  /// Forgets all that it has learned, and takes steps of this share of a tolerance.
+  /// Forgets all that it has learned, and takes steps of this share of a tolerance. The variance
+  /// that it allows the iterates falls by as much.
   void restart(double share) {
     first_ = share * units_.first_step();
+    spread_share_ = std::sqrt(share);
     preconditioner = learned_preconditioner(first_, dense_);
     region = trust_region(radius_in_steps * first_);
     dithering.restart(first_, dense_);
@@ -172,7 +174,7 @@ class step_control {
   template <class Archive>
   void serialize(Archive& archive) {
     archive_value(archive, preconditioner, region, dithering, first_, direction_, last_spread_,
-                  normalised_);
+                  spread_share_, normalised_);
     archive_resized(archive, first_size_, reach_);
   }
 
@@ -203,7 +205,8 @@ class step_control {
     return std::sqrt(std::max(last.steps, 64.0)) * std::clamp(times_over, 1.0, 4.0);
   }
   [[nodiscard]] ArrayXd spread_of(double tolerances, const finished_stage& last) const {
-    return units_.times_tolerance(tolerances, last.iterates.mean, last.iterates.spread);
+    return units_.times_tolerance(spread_share_ * tolerances, last.iterates.mean,
+                                  last.iterates.spread);
   }
 
   // The size of P f that the distance covered allows. It also notes who is travelling.
@@ -265,6 +268,7 @@ class step_control {
   ArrayXd reach_;                        // of the next pilot; empty if it may go anywhere
   ArrayXd direction_;                    // of travel: ±1 in the last stage, ±2 in the last two
   double last_spread_ = math::infinity;  // in tolerances
+  double spread_share_ = 1;
   bool normalised_ = false;
 };
 
