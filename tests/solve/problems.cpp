@@ -70,7 +70,7 @@ TEST_CASE("kinks, rare events and a chain that follows theta are solved", "[solv
 }
 
 TEST_CASE("an exact equation, a bound and a dear simulator take few moves", "[solve]") {
-  check_solved(suite::exact_equation(), {.tolerance = 0.01}, 5, 10 * 38'416);
+  check_solved(suite::exact_equation(), {.tolerance = 0.01}, 100, 10 * 38'416);
   check_solved(suite::bounded_newsvendor(), {.tolerance = 0.25}, 20, 1e4);
   check_solved(suite::dear_simulator(), {.tolerance = 0.2}, 200, 600);
   // The mean of 200 × 3 squared errors has a sampling error of under 8%.

@@ -11,6 +11,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 /// From the coordinates z of the method to what the user gets.
@@ -100,8 +101,11 @@ inline void add_estimate(solution<VectorXd>& fit, const field& source, const est
 
   ArrayXd errors = unknown, lower = unknown, upper = unknown;
   if (found.error.size() > 0) {
-    lower = source.clipped(found.centre - found.reach());
-    upper = source.clipped(found.centre + found.reach());
+    // Iterates that no noise reaches stop where their steps are lost in rounding.
+    constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+    const ArrayXd reach = found.reach().max(rounding * found.centre.abs());
+    lower = source.clipped(found.centre - reach);
+    upper = source.clipped(found.centre + reach);
     errors = (lower == upper && inside != found.centre).select(0, found.error);
   }
   fit.unidentified.resize(source.whole_size(), unidentified.cols());
