@@ -70,6 +70,7 @@ class batch_series {
   [[nodiscard]] const Eigen::ArrayXd& first() const { return origin_; }
   [[nodiscard]] Eigen::Index batches() const { return static_cast<Eigen::Index>(count_ / width_); }
 
+  [[nodiscard]] Eigen::ArrayXd mean() const { return origin_ + mean_from(0); }
   /// The mean of the later half of the batches, for a series that has yet to settle.
   [[nodiscard]] Eigen::ArrayXd late_mean() const { return origin_ + mean_from(batches() / 2); }
 

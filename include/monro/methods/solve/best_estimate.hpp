@@ -30,7 +30,7 @@ class best_estimate {
   /// have done early in the first of them.
   [[nodiscard]] ArrayXd pooled_with(const batch_series& iterates, double moves) const {
     if (moves_ == 0) return iterates.late_mean();
-    return found_.centre + moves / (moves + moves_) * (iterates.summary().mean - found_.centre);
+    return found_.centre + moves / (moves + moves_) * (iterates.mean() - found_.centre);
   }
 
   /// A pilot has ended at z.

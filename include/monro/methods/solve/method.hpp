@@ -258,7 +258,7 @@ class method {
     }
     // The last good θ is at the edge of the domain, and the mean of several is inside it.
     const bool several = phase_ != phase::hold && series_.count() > 3;
-    z = several ? VectorXd(series_.summary().mean) : source_.last_finite();
+    z = several ? VectorXd(series_.mean()) : source_.last_finite();
     if (retries_ == 1) {
       steps_.retreat();
       plan_.lengthen(std::numbers::sqrt2 * plan_.pilot.k);
@@ -312,8 +312,8 @@ class method {
     const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
     // A component is pulled back only in the steps in which its f is not 0, or by the null space.
     const ArrayXd& pulls = last.seen.own.events;
-    const double excused = null_.directions().cols() > 0 ? 0 : -1;
-    if ((pulls < schedule::least_relaxations && pulls != excused).any()) return false;
+    if ((pulls > 0 && pulls < schedule::least_relaxations).any()) return false;
+    if ((pulls == 0).any() && null_.directions().cols() == 0) return false;
     return last.steps >= schedule::least_steps && !last.seen.own.drifting && !last.saturated &&
            (narrow || !last.overshoots()) &&
            !starts_far(last.iterates, series_.first(), last.steps);

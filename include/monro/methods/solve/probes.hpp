@@ -167,23 +167,23 @@ class probes {
   // With common random numbers a component that depends on θ shows it soon, and ends the probe.
   slope common_slope(const VectorXd& reach, double share, double most) {
     // Across an interval of ± 2 errors F changes by 4 errors of its mean. A third of that will do.
-    const ArrayXd least = 4.0 / 3 * share * noise_ / std::sqrt(moves_);
+    const double least = 4.0 / 3 * share * noise_[0] / std::sqrt(moves_);
     const VectorXd offset = share * reach;
-    ArrayXd rise = ArrayXd::Zero(z_.size());
+    double rise = 0;
     // A component that is always 0 has no root to bracket.
     Eigen::Array<bool, Eigen::Dynamic, 1> same = noise_ > 0;
     const auto below = chain_.copy(false), above = chain_.copy(false);
     double made = 0;
     // With several components the probe may lie along a slow direction, and be weak for that
     // reason.
-    const auto enough = [&] { return z_.size() > 1 || std::abs(rise[0]) > made * least[0]; };
+    const auto enough = [&] { return z_.size() > 1 || std::abs(rise) > made * least; };
     // A few draws may hold most of the slope, and a chain takes a while to follow.
     const double patience = std::max(moves_ / 64, mixing_times * mixing_);
     while (made + 1 <= most && (same.any() || (!enough() && made < patience))) {
       const double k = std::floor(std::min(made / 4 + 1, most - made));
       const ArrayXd change = mean(*below, z_ - offset, k) - mean(*above, z_ + offset, k);
       same = same && change == 0;
-      rise += k * change;
+      rise += k * change[0];
       made += k;
     }
     if (same.any()) return slope::flat;

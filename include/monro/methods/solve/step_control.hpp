@@ -120,9 +120,12 @@ class step_control {
                                     .select(last.iterates.spread / (gain * seen.noise), 1)
                                     .max(1)
                                     .min(std::sqrt(std::max(last.steps, 4.0)) / 2);
+    const ArrayXd guessed = units_.guessed_step();
+    const auto allowed = [&](double tolerances) -> ArrayXd {
+      return spread_of(tolerances, last).max(guessed);
+    };
     const auto drift_for = [&](double tolerances) -> ArrayXd {
-      return (spread_of(tolerances, last).max(units_.guessed_step()) / (gain * integration))
-          .max(travel);
+      return (allowed(tolerances) / (gain * integration)).max(travel);
     };
     const double linear_from = std::max(draws_a_component * d, draws_for_linearity * limits.mixing);
     const double widest = wide_spread(last, seen.own.sparse ? 0 : last.k / linear_from);
@@ -133,12 +136,11 @@ class step_control {
     const bool lengthen = may_lengthen && !short_budget && (!last.overshoots() || last.saturated);
     const double longest = lengthen ? std::min(most_growth * last.k, limits.affordable) : last.k;
     // The largest of d noisy estimates overstates the largest of their true values.
-    const double overstated = lengthen ? 1 + std::log(d) / 4 : 1;
+    const double largest_of_d = 1 + std::log(d) / 4, overstated = lengthen ? largest_of_d : 1;
     ArrayXd most =
         (longest < linear_from ? narrow : wide) * std::sqrt(overstated * longest / last.k);
     const double aimed = longest < linear_from ? narrow_spread(0) : widest;
-    reach_ =
-        stray_spreads * (1 + std::log(d) / 4) * spread_of(aimed, last).max(units_.guessed_step());
+    reach_ = stray_spreads * largest_of_d * allowed(aimed);
     if (short_budget || seen.own.drifting || travelling() || !normalised_) reach_.resize(0);
     if (short_budget) most = most.max(4 * before);
 
