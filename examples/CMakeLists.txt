@@ -13,7 +13,7 @@ target_include_directories(libcsv SYSTEM INTERFACE ${LIBCSV_INCLUDE_DIR})
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(monro_example_support STATIC ${support})
-target_include_directories(monro_example_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(monro_example_support PUBLIC . programs)
 target_link_libraries(monro_example_support PUBLIC $<TARGET_NAME_IF_EXISTS:monro_eigen_once>)
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
@@ -28,7 +28,7 @@ set_source_files_properties(support/solve.cpp PROPERTIES
   COMPILE_OPTIONS $<$<AND:$<CXX_COMPILER_ID:GNU,Clang>,$<CONFIG:Release>>:-O2>)
 
 add_custom_target(monro_examples)
-file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+file(GLOB programs CONFIGURE_DEPENDS *.cpp programs/*.cpp)
 if(NOT MPI_CXX_FOUND)
   list(FILTER programs EXCLUDE REGEX "/mpi_[^/]*$")
 endif()

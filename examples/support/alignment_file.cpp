@@ -10,7 +10,7 @@
 namespace support {
 namespace {
 
-using monro::detail::message;
+using monro::errors::message;
 
 struct record {
   std::size_t line;

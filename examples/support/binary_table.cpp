@@ -11,7 +11,7 @@
 namespace support {
 namespace {
 
-using monro::detail::message;
+using monro::errors::message;
 using cell_span = std::span<const std::string>;
 
 // −1, 0 or 1.

@@ -25,7 +25,7 @@ namespace support {
 namespace {
 
 namespace fs = std::filesystem;
-using monro::detail::message;
+using monro::errors::message;
 
 constexpr std::string_view magic = "monro-cp";
 // Version 2 changed only the state of `root_solver`, which itself knows the older one.

@@ -12,7 +12,7 @@
 namespace support {
 namespace {
 
-using monro::detail::message;
+using monro::errors::message;
 
 enum column : std::size_t { id, weight, dose, time, concentration, columns };
 

@@ -15,7 +15,7 @@
 namespace support {
 namespace {
 
-using monro::detail::message;
+using monro::errors::message;
 
 // A fit that ends in an early stage has traced only the first of its parameters.
 std::size_t traced_among(const std::vector<std::string>& names, const monro::trace& path) {
@@ -88,7 +88,7 @@ int fit_program::run(int argc, char** argv, const std::string& description,
   return run_program(argc, argv, description, own_arguments, [&] {
     on_terminal_ = isatty(STDERR_FILENO) == 1;
     tracing_ = !trace_file_.empty() || !plot_file_.empty();
-    monro::detail::require_non_negative("--checkpoint-every", checkpoint_every_);
+    monro::errors::require_non_negative("--checkpoint-every", checkpoint_every_);
     std::optional<checkpoint_lock> lock;
     if (!checkpoint_file_.empty()) {
       if (std::filesystem::is_symlink(checkpoint_file_)) {

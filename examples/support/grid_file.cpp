@@ -13,7 +13,7 @@
 namespace support {
 namespace {
 
-using monro::detail::message;
+using monro::errors::message;
 using cell_span = std::span<const std::string>;
 
 bool is_word(const std::string& cell) {

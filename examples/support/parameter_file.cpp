@@ -18,8 +18,8 @@ namespace support {
 namespace {
 
 using monro::pairwise_graph;
-using monro::detail::append;
-using monro::detail::message;
+using monro::errors::append;
+using monro::errors::message;
 
 // One line at a time, since the file of a long protein is past the limit for tables.
 class entry_reader {

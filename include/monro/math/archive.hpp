@@ -6,11 +6,14 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 /// What the `serialize` members share. An archive is anything like cereal's, and one function both
 /// saves and loads: saving leaves every value as it was.
-namespace monro::detail {
+namespace monro::saving {
+
+using errors::require;
 
 /// Numbers in one piece of memory go in one call if the archive is a plain binary one.
 template <class Archive, class T>
@@ -101,6 +104,30 @@ void archive_if_stateful(Archive& archive, T& x) {
   if constexpr (requires { x.serialize(archive); }) archive(x);
 }
 
+/// Names with single spaces between them, counted at compile time.
+template <std::size_t Count>
+struct field_names {
+  std::string_view text;
+
+  consteval field_names(const char* names) : text(names) {  // NOLINT(*explicit*)
+    std::size_t count = 1;
+    for (const char letter : text) count += letter == ' ' ? 1 : 0;
+    require(count == Count, "each field needs one name");
+  }
+};
+
+/// Archives values as `archive_value` does. A `field_archive` stores each under its name, and any
+/// other takes them in order.
+template <class Archive, class... Values>
+void archive_fields(Archive& archive, [[maybe_unused]] field_names<sizeof...(Values)> names,
+                    Values&... values) {
+  if constexpr (requires { archive.named(names.text, values...); }) {
+    archive.named(names.text, values...);
+  } else {
+    archive_value(archive, values...);
+  }
+}
+
 /// Archives a `std::optional`. If a value is to be loaded and it has none, `make()` gives it one.
 template <class Archive, class Optional, class Make>
 void archive_optional(Archive& archive, Optional& x, Make make) {
@@ -111,4 +138,8 @@ void archive_optional(Archive& archive, Optional& x, Make make) {
   archive_value(archive, *x);
 }
 
+}  // namespace monro::saving
+
+namespace monro::detail {
+using namespace saving;
 }  // namespace monro::detail

@@ -8,8 +8,10 @@
 #include <string>
 #include <type_traits>
 
-namespace monro::detail {
+/// How the library refuses misuse. Your own policies can do the same.
+namespace monro::errors {
 
+/// Adds a string or a number to the text.
 template <class Part>
 void append(std::string& text, const Part& part) {
   if constexpr (std::is_arithmetic_v<Part>) {
@@ -24,13 +26,13 @@ void append(std::string& text, const Part& part) {
 template <class... Parts>
 std::string message(const Parts&... parts) {
   std::string text;
-  (detail::append(text, parts), ...);
+  (errors::append(text, parts), ...);
   return text;
 }
 
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void misuse(Parts... parts) {
-  throw std::invalid_argument(detail::message(parts...));
+  throw std::invalid_argument(errors::message(parts...));
 }
 
 /// Throws `std::invalid_argument` with the joined parts unless the condition holds. In a constant
@@ -38,7 +40,7 @@ template <class... Parts>
 template <class... Parts>
 MONRO_INLINE constexpr void require(bool condition, Parts... parts) {
   if (!condition) [[unlikely]]
-    detail::misuse(parts...);
+    errors::misuse(parts...);
 }
 
 constexpr void require_positive(const char* name, double value) {
@@ -50,4 +52,8 @@ constexpr void require_non_negative(const char* name, double value) {
           value);
 }
 
+}  // namespace monro::errors
+
+namespace monro::detail {
+using namespace errors;
 }  // namespace monro::detail

@@ -98,7 +98,7 @@ class graph {
   /// Saves the edges in their order, here and in each row, as that decides the rounding of sums.
   template <class Archive>
   void serialize(Archive& archive) {
-    monro::detail::archive_same(archive, nodes(), "nodes");
+    monro::saving::archive_same(archive, nodes(), "nodes");
     std::vector<edge> edges = edges_;
     std::vector<std::uint32_t> unused = unused_;
     archive(edges, unused);
@@ -130,7 +130,7 @@ class graph {
   // Everything else follows from these two, so it cannot be loaded wrong.
   [[nodiscard]] graph rebuilt(const std::vector<edge>& edges,
                               std::vector<std::uint32_t> unused) const {
-    using monro::detail::require_sound;
+    using monro::saving::require_sound;
     require_sound(!edges.empty(), "the number of edges");
     graph x(nodes(), {}, count_partners_);
     x.edges_.resize(edges.size());

@@ -16,7 +16,7 @@
 namespace {
 
 using namespace monro;
-using detail::message;
+using errors::message;
 using support::values_of;
 
 state_table simulate(support::fit_report& report, std::uint64_t seed) {

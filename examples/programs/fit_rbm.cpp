@@ -16,7 +16,7 @@
 namespace {
 
 using namespace monro;
-using detail::message;
+using errors::message;
 using support::rounded;
 
 // Hidden units can swap places and states, so single parameters say little.
@@ -66,7 +66,7 @@ class rbm_job {
     const std::size_t columns = names_.size();
     const std::size_t rows = cells_.size() / columns;
     if (train_rows == 0) train_rows = rows;
-    detail::require(train_rows <= rows, "--train-rows is ", train_rows, ", but the data has only ",
+    errors::require(train_rows <= rows, "--train-rows is ", train_rows, ", but the data has only ",
                     rows, " rows");
     const rbm_data training({cells_.data(), train_rows * columns}, columns);
     const rbm_fit found = program.timed([&] {

@@ -19,7 +19,7 @@
 /// What fit_potts makes from a model.
 namespace potts {
 
-using monro::detail::message;
+using monro::errors::message;
 using support::potts_model;
 
 struct contact {

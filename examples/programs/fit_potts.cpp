@@ -21,7 +21,7 @@
 namespace {
 
 using namespace monro;
-using detail::message, detail::require;
+using errors::message, errors::require;
 using support::potts_model, support::rounded;
 
 std::vector<double> summary(const potts_model& model) {
@@ -55,7 +55,7 @@ class potts_job {
     require(score.empty() == scores.empty(), "--score SEQUENCES and --scores FILE.csv go together");
     require(samples >= 1 && samples <= 10'000'000, "--samples must be from 1 to 10,000,000");
     require(identity >= 0 && identity <= 1, "--identity must be from 0 to 1, not ", identity);
-    detail::require_positive("--max-memory", gigabytes);
+    errors::require_positive("--max-memory", gigabytes);
     require(options.max_seconds > 0, "--max-seconds must be positive");
     options.max_bytes = gigabytes * 1e9;
     if (!alphabet.empty()) alphabet = support::alphabet_named(alphabet);

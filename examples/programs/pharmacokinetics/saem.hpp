@@ -30,7 +30,7 @@ class saem {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      monro::detail::archive_value(archive, phi, residuals);
+      monro::saving::archive_value(archive, phi, residuals);
     }
   };
   using state_type = std::vector<draw>;
@@ -119,7 +119,7 @@ class saem {
   /// The centre gives θ its meaning. The proposals need not be saved, as any will do.
   template <class Archive>
   void serialize(Archive& archive) {
-    monro::detail::archive_value(archive, centre_);
+    monro::saving::archive_value(archive, centre_);
     statistics_.setConstant(NAN);
   }
 
