@@ -52,6 +52,35 @@ TEST_CASE("each lane gives the words of its scalar stream", "[math]") {
   }
 }
 
+TEST_CASE("the portable and the fast wide product agree", "[math]") {
+  using namespace monro::detail;
+  constexpr std::uint64_t ones = ~std::uint64_t{0};
+  static_assert(multiply_by_halves(ones, ones) == wide_product{ones - 1, 1});
+  static_assert(multiply_by_halves(ones, 1ULL << 32) == wide_product{ones >> 32, ones << 32});
+  monro::generator rng;
+  int agreed = 0;
+  for (int i = 0; i < 64 * 64; ++i) {
+    const std::uint64_t a = rng() >> i / 64, b = rng() >> i % 64;
+    agreed += multiply_by_halves(a, b) == multiply_wide(a, b) &&
+              multiply_by_halves(~a, ~b) == multiply_wide(~a, ~b);
+  }
+  CHECK(agreed == 64 * 64);
+}
+
+TEST_CASE("the portable and the fast rotation of lanes are std::rotl", "[math]") {
+  monro::lane_generator random(1, 0);
+  std::array<std::uint64_t, monro::lane_generator::lanes> expected{}, portable{}, fast{};
+  for (int by = 1; by < 64; ++by) {
+    const auto x = random();
+    x.store_unaligned(expected.data());
+    for (std::uint64_t& word : expected) word = std::rotl(word, by);
+    monro::simd::rotate_by_shifts(x, by).store_unaligned(portable.data());
+    monro::simd::rotate_left(x, by).store_unaligned(fast.data());
+    CHECK(portable == expected);
+    CHECK(fast == expected);
+  }
+}
+
 TEST_CASE("bounded integers have no modulo bias", "[math]") {
   // Without rejection, multiples of 3 would take half of these draws.
   monro::generator rng;

@@ -32,6 +32,31 @@ MONRO_INLINE constexpr Word xoshiro_step(std::array<Word, 4>& s, Rotate rotate_l
   return output;
 }
 
+struct wide_product {
+  std::uint64_t high, low;
+
+  friend constexpr bool operator==(const wide_product&, const wide_product&) = default;
+};
+
+/// All 128 bits of a b, from the products of their halves.
+constexpr wide_product multiply_by_halves(std::uint64_t a, std::uint64_t b) {
+  constexpr std::uint64_t half = 0xFFFF'FFFF;
+  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
+  return {(a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), a * b};
+}
+
+/// The same in one instruction, where the compiler has a 128-bit integer.
+MONRO_INLINE constexpr wide_product multiply_wide(std::uint64_t a, std::uint64_t b) {
+#if defined(__SIZEOF_INT128__)
+  __extension__ using wide = unsigned __int128;
+  const wide product = wide{a} * b;
+  return {static_cast<std::uint64_t>(product >> 64), static_cast<std::uint64_t>(product)};
+#else
+  return multiply_by_halves(a, b);
+#endif
+}
+
 /// The state of stream (seed, index). Distinct names give distinct states, and none is all zero.
 constexpr std::array<std::uint64_t, 4> stream_state(std::uint64_t seed, std::uint64_t index) {
   const std::uint64_t key = mix(seed + golden_gamma);
@@ -65,13 +90,11 @@ class generator {
 
   /// Exactly uniform on 0, ..., n − 1, for n ≥ 1 (Lemire's multiply and reject).
   MONRO_INLINE constexpr std::uint64_t below(std::uint64_t n) {
-    __extension__ using wide = unsigned __int128;
-    wide product = wide{(*this)()} * n;
-    while (static_cast<std::uint64_t>(product) < n &&
-           static_cast<std::uint64_t>(product) < (0 - n) % n) {
-      product = wide{(*this)()} * n;
+    detail::wide_product product = detail::multiply_wide((*this)(), n);
+    while (product.low < n && product.low < (0 - n) % n) {
+      product = detail::multiply_wide((*this)(), n);
     }
-    return static_cast<std::uint64_t>(product >> 64);
+    return product.high;
   }
 
   friend constexpr bool operator==(const generator&, const generator&) = default;

@@ -4,7 +4,6 @@
 #include <monro/random/generator.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,12 +27,8 @@ class lane_generator {
   }
 
   MONRO_INLINE words operator()() {
-    // On the compiler's own vector type the two shifts become one rotation, where there is one.
-    return detail::xoshiro_step(state_, [](const words& x, int by) {
-      using vector [[gnu::vector_size(sizeof(words))]] = std::uint64_t;
-      const auto bits = std::bit_cast<vector>(x);
-      return std::bit_cast<words>(bits << by | bits >> (64 - by));
-    });
+    return detail::xoshiro_step(state_,
+                                [](const words& x, int by) { return simd::rotate_left(x, by); });
   }
 
  private:
