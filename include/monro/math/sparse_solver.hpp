@@ -28,25 +28,29 @@ void for_each_entry(Sparse& m, Visit visit) {
 /// Solves sparse M-matrix systems roughly. A short run of BiCGSTAB settles a chain that mixes fast,
 /// whose factors would be dense. Any other gets a sparse LU if that is small enough, and else a
 /// long run. The choice is made once, so later matrices must lie within the first one's pattern.
+template <class Rows>
 class sparse_solver {
-  using columns = Eigen::SparseMatrix<double>;
+  using vector = Eigen::VectorX<typename Rows::Scalar>;
+  using columns = Eigen::SparseMatrix<typename Rows::Scalar>;
+  using position = typename Rows::StorageIndex;
+  using permutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, position>;
 
  public:
-  void set_matrix(const sparse_rows& matrix) {
+  void set_matrix(const Rows& matrix) {
     matrix_ = matrix;
     transposed_ = matrix.transpose();
     factors_.reset();
   }
 
   /// x with Mx = b or Mᵀx = b. The caller judges it: it may miss the tolerance, or not be finite.
-  Eigen::VectorXd solve(const Eigen::VectorXd& b, bool transposed, double tolerance) {
+  vector solve(const vector& b, bool transposed, double tolerance) {
     const double unit = b.cwiseAbs().maxCoeff();
     if (unit == 0) return b;
     while (!order_) {
-      Eigen::BiCGSTAB<sparse_rows, Eigen::IdentityPreconditioner> solver(transposed ? transposed_
-                                                                                    : matrix_);
+      Eigen::BiCGSTAB<Rows, Eigen::IdentityPreconditioner> solver(transposed ? transposed_
+                                                                             : matrix_);
       solver.setTolerance(tolerance).setMaxIterations(planned_ ? 5000 : 80);
-      const Eigen::VectorXd x = solver.solve(Eigen::VectorXd(b / unit));
+      const vector x = solver.solve(vector(b / unit));
       if (planned_ || (solver.info() == Eigen::Success && x.allFinite())) return unit * x;
       plan();
     }
@@ -56,8 +60,8 @@ class sparse_solver {
       factors_->compute(reordered(matrix_));
     }
     if (factors_->info() != Eigen::Success) return b * math::not_a_number;
-    const Eigen::VectorXd moved = *order_ * b;
-    Eigen::VectorXd x;
+    const vector moved = *order_ * b;
+    vector x;
     if (transposed) {
       x = factors_->transpose().solve(moved);
     } else {
@@ -69,16 +73,16 @@ class sparse_solver {
  private:
   void plan() {
     planned_ = true;
-    const sparse_rows pattern = matrix_ + transposed_;
-    Eigen::PermutationMatrix<Eigen::Dynamic> inverse;
-    Eigen::AMDOrdering<int>()(columns(pattern), inverse);
+    const Rows pattern = matrix_ + transposed_;
+    permutation inverse;
+    Eigen::AMDOrdering<position>()(columns(pattern), inverse);
     order_ = inverse.inverse();
     const index_t most = std::max<index_t>(10'000'000, 20 * matrix_.nonZeros());
     if (!fill_is_within(reordered(pattern), most)) order_.reset();
   }
 
-  [[nodiscard]] columns reordered(const sparse_rows& m) const {
-    std::vector<Eigen::Triplet<double>> entries;
+  [[nodiscard]] columns reordered(const Rows& m) const {
+    std::vector<Eigen::Triplet<typename Rows::Scalar>> entries;
     entries.reserve(m.nonZeros());
     for_each_entry(m, [&, &place = order_->indices()](index_t x, index_t y, double value) {
       entries.emplace_back(place[x], place[y], value);
@@ -92,7 +96,7 @@ class sparse_solver {
   static bool fill_is_within(const columns& pattern, index_t most) {
     std::vector<index_t> parent(pattern.cols(), -1), seen = parent;
     for (index_t k = 0; k < pattern.cols() && most >= 0; ++k) {
-      for (columns::InnerIterator entry(pattern, k); entry; ++entry) {
+      for (typename columns::InnerIterator entry(pattern, k); entry; ++entry) {
         for (index_t i = entry.row(); i < k && seen[i] != k; i = parent[i], --most) {
           if (parent[i] < 0) parent[i] = k;
           seen[i] = k;
@@ -102,10 +106,10 @@ class sparse_solver {
     return most >= 0;
   }
 
-  sparse_rows matrix_, transposed_;
+  Rows matrix_, transposed_;
   bool planned_ = false;
-  std::optional<Eigen::PermutationMatrix<Eigen::Dynamic>> order_;
-  std::optional<Eigen::SparseLU<columns, Eigen::NaturalOrdering<int>>> factors_;
+  std::optional<permutation> order_;
+  std::optional<Eigen::SparseLU<columns, Eigen::NaturalOrdering<position>>> factors_;
 };
 
 }  // namespace monro::detail

@@ -9,6 +9,7 @@
 #include <Eigen/Eigenvalues>
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 namespace monro {
@@ -16,20 +17,23 @@ namespace monro {
 /// N(mean, covariance). The covariance may be singular, and its coordinates in any units.
 class correlated_normal {
  public:
-  correlated_normal(Eigen::VectorXd mean, const Eigen::MatrixXd& covariance)
+  template <class Square = Eigen::MatrixXd>  // so that only a program which calls it compiles it
+  correlated_normal(Eigen::VectorXd mean, const std::type_identity_t<Square>& covariance)
       : mean_(std::move(mean)), trace_(covariance.diagonal().sum()) {
     const Eigen::Index q = mean_.size();
     detail::require(q > 0 && covariance.rows() == q && covariance.cols() == q, "a mean of ", q,
                     " components does not fit a covariance of ", covariance.rows(), " by ",
                     covariance.cols());
-    detail::require(mean_.allFinite() && covariance.allFinite(),
+    detail::require(all_finite(mean_) && all_finite(covariance),
                     "the mean and the covariance must be finite");
-    const Eigen::ArrayXd deviation = covariance.diagonal().array().abs().sqrt();
-    const Eigen::VectorXd scale = (deviation > 0).select(deviation.inverse(), 1);
-    const Eigen::MatrixXd correlation = scale.asDiagonal() * covariance * scale.asDiagonal();
+    const Eigen::ArrayX<typename Square::Scalar> deviation =
+        covariance.diagonal().array().abs().sqrt();
+    const Eigen::VectorX<typename Square::Scalar> scale =
+        (deviation > 0).select(deviation.inverse(), 1);
+    const Square correlation = scale.asDiagonal() * covariance * scale.asDiagonal();
     detail::require((correlation - correlation.transpose()).cwiseAbs().maxCoeff() <= 1e-10,
                     "the covariance must be symmetric");
-    Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(correlation);
+    Eigen::SelfAdjointEigenSolver<Square> solver(correlation);
     detail::require(solver.eigenvalues()[0] >= -1e-10,
                     "the covariance must be positive semidefinite; its correlation matrix has the "
                     "eigenvalue ",
@@ -39,7 +43,8 @@ class correlated_normal {
     largest_ = solver.compute(covariance, Eigen::EigenvaluesOnly).eigenvalues()[q - 1];
   }
 
-  explicit correlated_normal(const Eigen::MatrixXd& covariance)
+  template <class Square = Eigen::MatrixXd>
+  explicit correlated_normal(const std::type_identity_t<Square>& covariance)
       : correlated_normal(Eigen::VectorXd::Zero(covariance.rows()), covariance) {}
 
   template <Coefficients Y>

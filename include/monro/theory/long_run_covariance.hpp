@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 /// The limit of n Cov(mean) from a stored series, with a column for each component, centred.
@@ -11,7 +12,8 @@ namespace monro::detail {
 
 /// The lag at which the Parzen window should end for one component: Andrews's (1991) rule on the
 /// autocorrelations that stand out from their noise, half as wide again to favour a low bias.
-inline double parzen_bandwidth(const Eigen::Ref<const Eigen::VectorXd>& y) {
+template <class Column>
+double parzen_bandwidth(const Column& y) {
   const index_t n = y.size();
   const double squares = y.squaredNorm();
   if (squares == 0) return 0;
@@ -37,8 +39,9 @@ inline double parzen_bandwidth(const Eigen::Ref<const Eigen::VectorXd>& y) {
 }
 
 /// Sums over each window of `width` rows, with zeros past both ends.
-inline Eigen::MatrixXd moving_sums(const Eigen::MatrixXd& y, index_t width) {
-  Eigen::MatrixXd sums(y.rows() + width - 1, y.cols());
+template <class Table>
+Table moving_sums(const Table& y, index_t width) {
+  Table sums(y.rows() + width - 1, y.cols());
   for (index_t c = 0; c < y.cols(); ++c) {
     double sum = 0;
     for (index_t i = 0; i < sums.rows(); ++i) {
@@ -55,7 +58,8 @@ struct smoothed_series {
 
 /// Summing twice over a window weights the autocovariances by Parzen's kernel. All components share
 /// the widest window, so that a linear relation between them holds in the estimate too.
-inline smoothed_series smooth(const Eigen::MatrixXd& y) {
+template <class Table = Eigen::MatrixXd>
+smoothed_series smooth(const std::type_identity_t<Table>& y) {
   const auto n = static_cast<double>(y.rows());
   double bandwidth = 6;
   for (index_t c = 0; c < y.cols(); ++c)
@@ -70,14 +74,15 @@ inline smoothed_series smooth(const Eigen::MatrixXd& y) {
 
 /// (det a / det b)^(1/rank) for covariance matrices, over the components that in `a` are not linear
 /// in the earlier ones; NaN if there are none.
-inline double determinant_ratio(Eigen::MatrixXd a, Eigen::MatrixXd b) {
+template <class Square = Eigen::MatrixXd>
+double determinant_ratio(std::type_identity_t<Square> a, std::type_identity_t<Square> b) {
   const Eigen::VectorXd variances = a.diagonal();
   double log_ratio = 0, rank = 0;
   for (index_t k = 0; k < a.rows(); ++k) {
     if (!(a(k, k) > 1e-9 * variances[k])) continue;
     log_ratio += std::log(a(k, k) / b(k, k));
     ++rank;
-    for (Eigen::MatrixXd* m : {&a, &b}) {
+    for (Square* m : {&a, &b}) {
       for (index_t j = k + 1; j < a.rows(); ++j) m->col(j) -= (*m)(k, j) / (*m)(k, k) * m->col(k);
     }
   }

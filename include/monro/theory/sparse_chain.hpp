@@ -31,7 +31,7 @@ struct sparse_poisson_solution : poisson_solution<> {
 namespace detail {
 
 template <SparseMatrix M>
-sparse_rows checked_sparse_transitions(const M& given) {
+auto checked_sparse_transitions(const M& given) {
   using real = std::common_type_t<typename M::Scalar, float>;
   require(given.rows() > 0 && given.rows() == given.cols(),
           "a sparse transition matrix must be square and not empty, not ", given.rows(), " by ",
@@ -51,21 +51,23 @@ sparse_rows checked_sparse_transitions(const M& given) {
   return p;
 }
 
-inline chain_classes<> sparse_classes(const sparse_rows& p) {
+template <class Rows>
+chain_classes<> sparse_classes(const Rows& p) {
   return find_classes<dynamic>(p.rows(), [&p](index_t x, index_t& cursor) -> index_t {
     const index_t at = p.outerIndexPtr()[x] + cursor++;
     return at < p.outerIndexPtr()[x + 1] ? p.innerIndexPtr()[at] : -1;
   });
 }
 
-inline double law_residual(const sparse_rows& p, const Eigen::VectorXd& law) {
-  Eigen::VectorXd net = Eigen::VectorXd::Zero(law.size());
+template <class Rows, class Law>
+double law_residual(const Rows& p, const Law& law) {
+  Law net = Law::Zero(law.size());
   for_each_entry(p, [&](index_t x, index_t y, double value) {
     if (x == y) return;
     net[x] -= law[x] * value;
     net[y] += law[x] * value;
   });
-  return net.lpNorm<1>();
+  return net.template lpNorm<1>();
 }
 
 }  // namespace detail

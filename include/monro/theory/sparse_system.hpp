@@ -24,11 +24,12 @@ struct compensated_sum {
 /// I − P for a sparse chain with one closed class. It works on the chain of jumps, which does not
 /// read the diagonal, with one state of many visits held fixed. Rough solutions are refined against
 /// residuals in which rounding amounts to a relative change of P's entries, which is harmless.
+template <class Rows>
 class sparse_system {
-  using vector = Eigen::VectorXd;
+  using vector = Eigen::VectorX<typename Rows::Scalar>;
 
  public:
-  sparse_system(const sparse_rows& p, const chain_classes<>& classes)
+  sparse_system(const Rows& p, const chain_classes<>& classes)
       : jumps_(p), rate_(vector::Zero(p.rows())), recurrent_(p.rows()) {
     if (classes.count > 1) refuse_several_classes(classes);
     jumps_.prune([](index_t x, index_t y, double) { return x != y; });
@@ -39,7 +40,7 @@ class sparse_system {
       if (rate_[x] == 0) rate_[x] = 1;  // the one absorbing state, which becomes the anchor
     }
 
-    sparse_rows system(p.rows(), p.rows());
+    Rows system(p.rows(), p.rows());
     system.setIdentity();
     system -= jumps_;
     choose_anchor(system);
@@ -57,7 +58,8 @@ class sparse_system {
   [[nodiscard]] const vector& law() const { return law_; }
 
   /// Replaces each column g, which must have mean 0, by a solution of (I − P)ρ = g.
-  void solve(Eigen::MatrixXd& table) {
+  template <class Table>
+  void solve(Table& table) {
     for (index_t c = 0; c < table.cols(); ++c) {
       const vector g = table.col(c).cwiseQuotient(rate_);
       vector rho = vector::Zero(g.size());
@@ -73,7 +75,7 @@ class sparse_system {
       "trusted; pass it as a dense matrix, which has no such limit";
 
   /// The recurrent state with most visits before a rare killing, in runs from everywhere.
-  void choose_anchor(sparse_rows system) {
+  void choose_anchor(Rows system) {
     system.diagonal().array() += 1e-13;
     solver_.set_matrix(system);
     const vector visits = solver_.solve(recurrent_, true, 1e-4).cwiseAbs();
@@ -103,7 +105,7 @@ class sparse_system {
     for (int round = 0; round < most_rounds; ++round) {
       const vector correction = solver_.solve(residual(x), transposed, 1e-8);
       x += correction;
-      const double change = correction.lpNorm<1>(), size = x.lpNorm<1>();
+      const double change = correction.template lpNorm<1>(), size = x.template lpNorm<1>();
       require(math::is_finite(size), too_stiff);
       const double shrink = round == 0 ? 1 : change / before;
       if (change * shrink <= 1e-13 * size) return;
@@ -140,10 +142,10 @@ class sparse_system {
     return values;
   }
 
-  sparse_rows jumps_;
+  Rows jumps_;
   vector rate_, recurrent_, law_;
   index_t anchor_ = 0;
-  sparse_solver solver_;
+  sparse_solver<Rows> solver_;
 };
 
 }  // namespace monro::detail

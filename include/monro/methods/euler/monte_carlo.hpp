@@ -29,7 +29,8 @@ struct euler_options {
 
 namespace detail {
 
-inline euler_results estimate_with(const euler_sampler& sampler, const euler_options& options) {
+template <class Sampler>
+euler_results estimate_with(const Sampler& sampler, const euler_options& options) {
   const std::uint64_t fewest = options.antithetic ? 3 : 2;
   require_steps(options.steps);
   require(options.paths >= fewest && options.paths <= most_paths, "paths must be from ", fewest,

@@ -34,9 +34,10 @@ namespace detail {
 
 /// Doubles N until the bias is under half the tolerance, then finds the paths for the rest. Each
 /// attempt runs on fresh paths, so its size is fixed before it starts.
+template <class Sampler>
 class tolerance_search {
  public:
-  tolerance_search(euler_sampler sampler, const tolerance_options& options)
+  tolerance_search(Sampler sampler, const tolerance_options& options)
       : sampler_(std::move(sampler)),
         options_(options),
         pairs_(sampling_of(sampler_, options.antithetic)),
@@ -192,7 +193,7 @@ class tolerance_search {
     return found;
   }
 
-  euler_sampler sampler_;
+  Sampler sampler_;
   tolerance_options options_;
   pairing pairs_;
   double left_;
@@ -204,7 +205,8 @@ class tolerance_search {
   euler_results results_;
 };
 
-inline euler_results estimate_with(euler_sampler sampler, const tolerance_options& options) {
+template <class Sampler>
+euler_results estimate_with(Sampler sampler, const tolerance_options& options) {
   return tolerance_search(std::move(sampler), options).run();
 }
 

@@ -88,11 +88,12 @@ class heat_bath {
   }
 
   // The odd parity goes second, when all its neighbours are final, so it counts the pairs.
+  template <class Lanes = lane_generator>  // so that only a program which sweeps compiles it
   [[gnu::flatten]] void update(const layout& memory, cell_array& x, std::size_t parity,
                                std::uint64_t seed, std::size_t number, counts& seen) const {
     band part = memory.band_at(x, parity, number);
     const std::uint64_t first_stream = number * (lane_generator::lanes + 1);
-    lane_generator random(seed, first_stream);
+    Lanes random(seed, first_stream);
     if (is_ising()) {
       return parity == 0 ? ising_.update<false>(part, random, seen)
                          : ising_.update<true>(part, random, seen);

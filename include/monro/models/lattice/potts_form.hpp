@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/models/lattice/counts.hpp>
 #include <monro/models/lattice/site_law.hpp>
@@ -25,7 +26,7 @@ struct potts_form {
   [[nodiscard]] site_law law(const Eigen::VectorXd& theta, double fidelity = 0) const {
     require(theta.size() == dimension(), "this lattice model has ", dimension(),
             " parameters, not ", theta.size());
-    require(theta.allFinite(), "a lattice model's parameters must be finite");
+    require(all_finite(theta), "a lattice model's parameters must be finite");
     // The clamp only keeps sums of parameters from overflowing.
     const auto at = [&](int i) { return scale() * std::clamp(theta[i], -1e300, 1e300); };
     by_colour potts_field{};
@@ -39,13 +40,14 @@ struct potts_form {
     std::vector<Eigen::MatrixXd> maps;
     const int d = dimension() + extra;
     for (int shift = 1; shift <= fields(); ++shift) {
-      Eigen::MatrixXd& map = maps.emplace_back(Eigen::MatrixXd::Identity(d, d + 1));
-      map.topRows(fields()).setZero();
+      Eigen::MatrixXd& map = maps.emplace_back(d, d + 1);
+      std::fill_n(map.data(), map.size(), 0.0);
+      for (int i = fields(); i < d; ++i) map(i, i) = 1;
       for (int c = 1; c < colours; ++c) {
         if (c != shift) map(c - 1, (c + colours - shift) % colours - 1) = 1;
       }
       // The count of colour 0 is what the others leave, and Σs just changes sign.
-      map.row(shift - 1).head(fields()).setConstant(-1);
+      for (int c = 0; c < fields(); ++c) map(shift - 1, c) = -1;
       if (colours > 2) map(shift - 1, d) = static_cast<double>(sites);
     }
     return maps;

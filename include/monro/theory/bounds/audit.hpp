@@ -66,7 +66,8 @@ inline double distance(const point& a, const point& b) {
 }
 
 /// A unit vector, half of the time along an axis, where a fault of one component shows best.
-inline point random_direction(std::size_t d, generator& rng) {
+template <class Generator>
+point random_direction(std::size_t d, Generator& rng) {
   point v(d);
   if (rng.below(2) == 0) {
     v[rng.below(d)] = rng.below(2) == 0 ? 1 : -1;
