@@ -1,7 +1,5 @@
 // Maximum likelihood for an exponential random graph model of an undirected network.
-#include <monro/methods/maximum_likelihood.hpp>
-#include <network/degeneracy.hpp>
-#include <network/model.hpp>
+#include <monro/models/network.hpp>
 #include <network/network_file.hpp>
 #include <support/fit_program.hpp>
 #include <support/table.hpp>
@@ -9,16 +7,19 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
 
+namespace network = monro::network;
 using network::term;
+using network_input::observed;
 
 // 300 nodes, in six random groups for each nodematch and uniform on (−1, 1) for each nodecov.
-network::observed simulate(std::vector<term>& terms, std::vector<double>& truth,
-                           std::uint64_t seed) {
+observed simulate(std::vector<term>& terms, std::vector<double>& truth, std::uint64_t seed) {
   constexpr network::node nodes = 300;
+  constexpr std::uint64_t groups = 6, sweeps = 200;
   // In the order of the kinds. Triangles are discouraged, or the model would be degenerate.
   constexpr double known[] = {-5.5, -0.2, -0.05, 1.5, 0.3, 0.8};
   for (term& each : terms) {
@@ -27,26 +28,19 @@ network::observed simulate(std::vector<term>& terms, std::vector<double>& truth,
     monro::generator rng(seed, monro::unlimited - truth.size());
     for (network::node i = 0; i < nodes && !each.column.empty(); ++i) {
       each.values.push_back(each.kind == term::nodecov ? 2 * rng.uniform() - 1
-                                                       : static_cast<double>(rng.below(6)));
+                                                       : static_cast<double>(rng.below(groups)));
     }
   }
-  network::sweeper sweep(nodes, terms, 2, network::pairs_among(nodes));
-  sweep.prepare(terms, truth);
-  network::model::state_type state{network::graph(nodes, {}, true)};
   monro::generator rng(seed, monro::unlimited);
-  for (int i = 0; i < 200; ++i) sweep(state.x, state.work, rng);
-  network::observed data{nodes};
-  state.x.for_each_edge([&](auto i, auto j) { data.edges.emplace_back(i, j); });
-  return data;
+  return {nodes, network::simulate(nodes, truth, sweeps, rng, terms)};
 }
 
 std::vector<term> terms_of(const std::vector<std::string>& names, bool simulated, bool has_nodes) {
   if (names.empty()) throw support::bad_input("give the model, as in --terms edges,gwesp:0.25");
-  if (names.size() > 64) throw support::bad_input("a model may have at most 64 terms");
   if (simulated && has_nodes) throw support::bad_input("--nodes needs a file of edges beside it");
   std::vector<term> terms;
   for (const auto& name : names) {
-    terms.push_back(network::parse_term(name));
+    terms.push_back(network_input::parse_term(name));
     if (!terms.back().column.empty() && !simulated && !has_nodes) {
       throw support::bad_input(support::shown(name) + " needs --nodes FILE with that column");
     }
@@ -57,31 +51,17 @@ std::vector<term> terms_of(const std::vector<std::string>& names, bool simulated
   return terms;
 }
 
-// Nodes, edges and, if the terms look along them, paths of two edges.
-std::uint64_t work_per_sweep(const network::observed& data, const std::vector<term>& terms) {
+// Counting shared partners takes a step for each path of two edges, in every sweep.
+void refuse_too_many_paths(const observed& data, const std::vector<term>& terms) {
+  constexpr std::uint64_t most_paths = 1'000'000'000;
   std::vector<std::uint64_t> degrees(data.nodes);
   std::uint64_t paths = 0;
   for (const auto& [i, j] : data.edges) paths += degrees[i]++ + degrees[j]++;
-  if (std::ranges::none_of(terms, &term::counts_partners)) paths = 0;
-  if (paths > 1'000'000'000) {
+  if (paths > most_paths && std::ranges::any_of(terms, &term::counts_partners)) {
     throw support::bad_input("the network has " + std::to_string(paths) +
                              " paths of two edges; the limit for triangle and gwesp is 1e9");
   }
-  return data.nodes + data.edges.size() + paths;
 }
-
-// A fit and the watch over it, which are saved together.
-struct watched_fit {
-  network::degeneracy_watch watch;
-  monro::likelihood_solver<network::model> solver;
-
-  monro::likelihood_fit run(support::fit_program& program) { return solver.run(watch, program); }
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(watch, solver);
-  }
-};
 
 }  // namespace
 
@@ -97,24 +77,22 @@ int main(int argc, char** argv) {
     auto terms = terms_of(names, simulated, !node_file.empty());
     std::vector<double> truth;
     const auto data = simulated ? simulate(terms, truth, program.seed)
-                                : network::reader()(program.file, node_file, terms);
-    const auto affordable =
-        std::clamp<std::uint64_t>(1'000'000'000 / work_per_sweep(data, terms), 100'000, 4'000'000);
+                                : network_input::reader()(program.file, node_file, terms);
+    refuse_too_many_paths(data, terms);
 
     auto report = program.timed([&] {
-      const network::model model(data.nodes, data.edges, terms);
-      watched_fit job{network::degeneracy_watch(model),
-                      monro::likelihood_solver(
-                          model, {.tolerance = program.tolerance,
-                                  .seed = program.seed,
-                                  .threads = program.threads,
-                                  .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable})};
-      const auto found = program.complete(job);
-      auto outcome = support::report_of(found);
+      network::model model(data.nodes, data.edges, terms);
+      const auto statistics = support::values_of(model.statistics(model.data()));
+      const monro::likelihood_options options{
+          .tolerance = program.tolerance,
+          .seed = program.seed,
+          .threads = program.threads,
+          .max_sweeps = max_sweeps > 0 ? max_sweeps : model.affordable_sweeps()};
+      network::solver solver(std::move(model), options);
+      auto outcome = support::report_of(program.complete(solver));
       outcome.notes = data.notes;
-      outcome.extra = {{"observed", support::values_of(model.statistics(model.data()))}};
-      if (const auto evidence = job.watch.verdict(found.status, found.theta)) {
-        outcome.status = monro::status::not_mixing;
+      outcome.extra.emplace_back("observed", statistics);
+      if (const auto& evidence = solver.degeneracy()) {
         outcome.standard_error = outcome.monte_carlo_error = {};
         outcome.extra.emplace_back("degenerate", *evidence);
         outcome.notes.push_back("The model is degenerate: " + *evidence +

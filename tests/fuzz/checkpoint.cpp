@@ -7,10 +7,10 @@
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/methods/solve.hpp>
 #include <monro/models/boltzmann.hpp>
+#include <monro/models/network.hpp>
 #include <monro/models/noisy_lattice.hpp>
 #include <monro/models/pairwise.hpp>
 #include <monro/models/rbm.hpp>
-#include <network/model.hpp>
 #include <support/byte_archive.hpp>
 #include <support/checkpoint_file.hpp>
 #include <support/table.hpp>
@@ -143,7 +143,7 @@ target network_target() {
   network::model model(6, {{0, 1}, {1, 2}, {0, 2}, {3, 4}},
                        {{network::term::edges}, {network::term::triangle}});
   model.prepare(VectorXd::Zero(2));
-  const auto sweep = [model](network::model::state_type& x) {
+  const auto sweep = [model](network::model<>::state_type& x) {
     generator rng;
     VectorXd sum = VectorXd::Zero(2);
     for (int i = 0; i < 3; ++i) model.sweep(x, rng, sum);

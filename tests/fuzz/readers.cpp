@@ -31,13 +31,14 @@ void expect(bool sound) {
 void read_network(const std::string& file, std::string_view text) {
   static const std::string node_file = file_in_memory();
   const std::size_t part = std::min(text.find('\f'), text.size());
-  std::vector<network::term> terms;
+  std::vector<network_input::term> terms;
   if (part < text.size()) {
     support::write_file(file, text.substr(0, part));
     support::write_file(node_file, text.substr(part + 1));
-    terms = {network::parse_term("nodematch:group"), network::parse_term("nodecov:age")};
+    terms = {network_input::parse_term("nodematch:group"),
+             network_input::parse_term("nodecov:age")};
   }
-  const auto found = network::reader()(file, terms.empty() ? "" : node_file, terms);
+  const auto found = network_input::reader()(file, terms.empty() ? "" : node_file, terms);
   for (const auto& [i, j] : found.edges) expect(i != j && std::max(i, j) < found.nodes);
   for (const auto& each : terms) expect(each.values.size() == found.nodes);
 }

@@ -1,4 +1,4 @@
-#include <network/graph.hpp>
+#include <monro/models/network/graph.hpp>
 #include <support/archive.hpp>
 #include <support/catch.hpp>
 
@@ -8,12 +8,12 @@
 #include <vector>
 
 TEST_CASE("a graph is loaded in its order, or refused", "[network]") {
-  using network::graph;
+  using monro::network::graph;
   graph x(5, {{0, 1}, {0, 2}, {1, 2}, {0, 3}, {0, 4}, {2, 3}}, true);
   x.focus(0);
   x.toggle(1);
   const auto neighbours = [](const graph& of) {
-    std::vector<network::node> all(of.degree(0));
+    std::vector<monro::network::node> all(of.degree(0));
     for (std::uint32_t place = 0; place < all.size(); ++place) all[place] = of.neighbour(0, place);
     return all;
   };

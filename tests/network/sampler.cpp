@@ -1,6 +1,6 @@
-#include <network/degeneracy.hpp>
+#include <monro/models/network.hpp>
 #include <network/exact_network.hpp>
-#include <network/model.hpp>
+#include <network/swept_means.hpp>
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
 #include <support/vector_of.hpp>
@@ -11,9 +11,11 @@
 
 namespace {
 
+namespace network = monro::network;
 using network::term;
 using support::vector_of;
 using test::exact_network;
+using test::swept_means;
 
 std::vector<term> six_node_terms(const std::vector<int>& chosen) {
   const std::vector<term> all{{term::edges},
@@ -26,21 +28,6 @@ std::vector<term> six_node_terms(const std::vector<int>& chosen) {
   std::vector<term> terms(chosen.size());
   for (std::size_t t = 0; t < terms.size(); ++t) terms[t] = all[chosen[t]];
   return terms;
-}
-
-// The means of the statistics over 100 batches of sweeps, after one more to settle.
-std::vector<test::sample> swept_means(network::model model, const Eigen::VectorXd& theta,
-                                      int sweeps) {
-  model.prepare(theta);
-  auto x = model.data();
-  monro::generator rng(5);
-  std::vector<test::sample> means(theta.size());
-  for (int batch = -1; batch < 100; ++batch) {
-    Eigen::VectorXd sum = Eigen::VectorXd::Zero(theta.size());
-    for (int i = 0; i < sweeps; ++i) model.sweep(x, rng, sum);
-    for (int t = 0; t < theta.size() && batch >= 0; ++t) means[t].add(sum[t] / sweeps);
-  }
-  return means;
 }
 
 }  // namespace
@@ -75,7 +62,8 @@ TEST_CASE("sweeps on six nodes have the law that enumeration gives", "[network]"
        {{0, 5}, {-5, 2}},
        {{3, 4, 3, 4, 3, 0}, {0.2, 0.3, 0.4, 0.5, 1, -2}}}));
   CAPTURE(chosen, theta);
-  const auto means = swept_means({6, {{0, 1}}, six_node_terms(chosen)}, vector_of(theta), 1000);
+  const auto means =
+      swept_means(network::model(6, {{0, 1}}, six_node_terms(chosen)), vector_of(theta), 1000);
   const Eigen::VectorXd exact = test::six_nodes().moments(chosen, vector_of(theta)).first;
   for (int t = 0; t < exact.size(); ++t) CHECK_MEAN(means[t], exact[t]);
 }
@@ -99,7 +87,7 @@ TEST_CASE("independent ties among 5,000 nodes have their closed-form means", "[n
   }
   network::edge_list path;
   for (network::node i = 1; i < 500; ++i) path.emplace_back(i - 1, i);
-  const auto means = swept_means({n, path, terms}, theta, 8);
+  const auto means = swept_means(network::model(n, path, terms), theta, 8);
   for (int t = 0; t < 3; ++t) CHECK_MEAN(means[t], exact[t]);
 }
 

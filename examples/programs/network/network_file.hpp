@@ -1,8 +1,7 @@
 #pragma once
 
-#include <network/graph.hpp>
 #include <network/sheet.hpp>
-#include <network/terms.hpp>
+#include <network/term_name.hpp>
 #include <support/table.hpp>
 
 #include <algorithm>
@@ -16,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace network {
+namespace network_input {
 
 /// A network as it was read or simulated.
 struct observed {
@@ -187,4 +186,4 @@ class reader {
   bool respelled_ = false;
 };
 
-}  // namespace network
+}  // namespace network_input

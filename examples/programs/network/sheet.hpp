@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace network {
+namespace network_input {
 
 /// The rows of a file, with the checks that name a line.
 class sheet {
@@ -106,4 +106,4 @@ class sheet {
   std::string file_;
 };
 
-}  // namespace network
+}  // namespace network_input

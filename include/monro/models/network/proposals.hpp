@@ -1,8 +1,8 @@
 #pragma once
 
+#include <monro/models/network/graph.hpp>
+#include <monro/models/network/terms.hpp>
 #include <monro/random/generator.hpp>
-#include <network/graph.hpp>
-#include <network/terms.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-namespace network {
+namespace monro::detail::ergm {
 
 /// Picks pairs of nodes, each at about the odds that it has with no shared partner, in time
 /// proportional to the number picked. It is a Poisson process on the pairs i < j whose rate is
@@ -24,12 +24,13 @@ class proposals {
   /// Further columns are left out of the rate, which slows the mixing but keeps the law.
   static constexpr std::size_t most_columns = 4;
 
-  proposals(node nodes, const std::vector<term>& terms) : weights_(nodes), row_rates_(nodes) {
+  proposals(node nodes, const std::vector<network::term>& terms)
+      : weights_(nodes), row_rates_(nodes) {
     std::vector<double> one_class(nodes);
     layers_.push_back(split({}, one_class));
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      uniform_ = uniform_ && terms[t].kind != term::nodecov;
-      if (terms[t].kind != term::nodematch || columns_.size() == most_columns) continue;
+      uniform_ = uniform_ && terms[t].kind != network::term::nodecov;
+      if (terms[t].kind != network::term::nodematch || columns_.size() == most_columns) continue;
       columns_.push_back(t);
       for (std::size_t l = 0, count = layers_.size(); l < count; ++l) {
         layers_.push_back(split(layers_[l], terms[t].values));
@@ -43,9 +44,8 @@ class proposals {
                std::uint64_t most) {
     const double top = *std::ranges::max_element(pull);
     std::ranges::transform(pull, weights_.begin(), [top](double w) { return std::exp(w - top); });
-    // No node is so far below the others that it is never tried.
-    const double least =
-        std::reduce(weights_.begin(), weights_.end()) / (8 * static_cast<double>(weights_.size()));
+    const double least = least_share * std::reduce(weights_.begin(), weights_.end()) /
+                         static_cast<double>(weights_.size());
     for (double& weight : weights_) weight = std::max(weight, least);
     std::ranges::fill(row_rates_, 0);
     log_weights_.resize(weights_.size());
@@ -78,16 +78,19 @@ class proposals {
     return log_weights_[i] + log_weights_[j] + log_rates_[matches & (log_rates_.size() - 1)];
   }
 
-  static double wait(monro::generator& rng) { return -std::log(rng.uniform()); }
+  static double wait(generator& rng) { return -std::log(rng.uniform()); }
 
   /// Calls `pick(j)` for the picked j > i. `ahead` starts as a `wait` and goes from row to row.
   template <class Pick>
-  void draw_row(node i, double& ahead, monro::generator& rng, Pick pick) const {
+  void draw_row(node i, double& ahead, generator& rng, Pick pick) const {
     for (; ahead < row_rates_[i]; ahead += wait(rng)) pick(locate(i, ahead / weights_[i]));
     ahead -= row_rates_[i];
   }
 
  private:
+  // Of the mean weight, so that no node is so far below the others that it is never tried.
+  static constexpr double least_share = 0.125;
+
   struct layer {
     std::vector<node> order;    // by class, then by number
     std::vector<node> places;   // of each node in the order
@@ -154,4 +157,4 @@ class proposals {
   bool uniform_ = true;
 };
 
-}  // namespace network
+}  // namespace monro::detail::ergm

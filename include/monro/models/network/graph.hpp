@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/require.hpp>
 
 #include <algorithm>
 #include <array>
@@ -10,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-namespace network {
+namespace monro::network {
 
-using node = std::uint32_t;
+using node = std::uint32_t;  ///< Nodes are numbered from 0.
 using edge_list = std::vector<std::pair<node, node>>;
 
 constexpr std::uint64_t pairs_among(std::uint64_t nodes) { return nodes * (nodes - 1) / 2; }
@@ -29,22 +30,27 @@ class graph {
         tie_(std::size_t{nodes} + 1),
         count_partners_(count_partners) {
     for (node i = 0; i < nodes; ++i) rows_[i].first = group * i;
-    std::ranges::sort(edges);
+    std::sort(edges.begin(), edges.end());
     for (const auto& [i, j] : edges) {
+      detail::require(i != j && std::max(i, j) < nodes, "the edge (", i, ", ", j,
+                      ") must join two different nodes below ", nodes);
       if (i != focus_) focus(i);
       if (!tied(j)) toggle(j);
     }
   }
 
   [[nodiscard]] node nodes() const { return static_cast<node>(rows_.size()); }
+  /// The number of edges.
   [[nodiscard]] std::uint64_t size() const { return edges_.size() - 1 - unused_.size(); }
   [[nodiscard]] std::uint32_t degree(node i) const { return rows_[i].degree; }
+  /// For `place` below `degree(i)`, in no particular order.
   [[nodiscard]] node neighbour(node i, std::uint32_t place) const {
     return links_[rows_[i].first + place].to;
   }
   /// Entry s is the number of edges whose ends have s shared partners.
   [[nodiscard]] std::span<const std::uint64_t> partner_counts() const { return with_partners_; }
 
+  /// Calls `visit(i, j)` once for each edge.
   template <class Visit>
   void for_each_edge(Visit visit) const {
     for (const edge& each : edges_) {
@@ -71,8 +77,8 @@ class graph {
   /// The shared partners of the edge from the focus to j, or 0 if there is none.
   [[nodiscard]] std::uint32_t partners_with(node j) const { return partners_[tie_[j]]; }
 
-  /// Adds or removes the edge between the focus and j. A caller who knows that they have no shared
-  /// partner saves the search for one.
+  /// Adds or removes the edge between the focus and another node j. A caller who knows that they
+  /// have no shared partner saves the search for one.
   void toggle(node j, bool may_have_partners = true) {
     const bool removing = tied(j);
     const std::uint32_t partners = count_partners_ && may_have_partners ? recount(j, removing) : 0;
@@ -98,7 +104,7 @@ class graph {
   /// Saves the edges in their order, here and in each row, as that decides the rounding of sums.
   template <class Archive>
   void serialize(Archive& archive) {
-    monro::saving::archive_same(archive, nodes(), "nodes");
+    saving::archive_same(archive, nodes(), "nodes");
     std::vector<edge> edges = edges_;
     std::vector<std::uint32_t> unused = unused_;
     archive(edges, unused);
@@ -130,7 +136,7 @@ class graph {
   // Everything else follows from these two, so it cannot be loaded wrong.
   [[nodiscard]] graph rebuilt(const std::vector<edge>& edges,
                               std::vector<std::uint32_t> unused) const {
-    using monro::saving::require_sound;
+    using saving::require_sound;
     require_sound(!edges.empty(), "the number of edges");
     graph x(nodes(), {}, count_partners_);
     x.edges_.resize(edges.size());
@@ -146,7 +152,7 @@ class graph {
       x.toggle(j);
     }
     x.unused_ = unused;
-    std::ranges::sort(unused);
+    std::sort(unused.begin(), unused.end());
     require_sound(unused == gaps, "an unused edge");
 
     std::ranges::fill(x.links_, link{nodes()});
@@ -222,4 +228,10 @@ class graph {
   bool count_partners_;
 };
 
-}  // namespace network
+}  // namespace monro::network
+
+/// The sampler of exponential random graph models.
+namespace monro::detail::ergm {
+using network::graph;
+using network::node;
+}  // namespace monro::detail::ergm

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <network/graph.hpp>
+#include <monro/models/network/graph.hpp>
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-namespace network {
+namespace monro::detail::ergm {
 
 /// A set of nodes that is emptied in ascending order. It is a bit for each node and a bit for each
 /// word of those, so that adding takes no branch.
@@ -39,4 +39,4 @@ class node_queue {
   std::vector<std::uint64_t> words_;
 };
 
-}  // namespace network
+}  // namespace monro::detail::ergm

@@ -1,26 +1,37 @@
 #pragma once
 
-#include <network/graph.hpp>
-#include <support/table.hpp>
+#include <monro/math/require.hpp>
+#include <monro/models/network/graph.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
-#include <string_view>
 #include <vector>
 
-namespace network {
+namespace monro::network {
 
-/// One statistic of a graph.
+/// One of the usual statistics of a graph.
 struct term {
-  enum kind_type { edges, triangle, kstar2, nodematch, nodecov, gwesp };
+  enum kind_type {
+    edges,      ///< The number of edges.
+    triangle,   ///< The number of triangles.
+    kstar2,     ///< The number of pairs of edges that share a node.
+    nodematch,  ///< The number of edges whose ends are of one class.
+    nodecov,    ///< The sum over edges of the covariates at both ends.
+    gwesp,      ///< eᵗ Σ over edges of 1 − (1 − e⁻ᵗ)^(shared partners), for the decay t.
+  };
+
+  /// Long before this decay, gwesp is three times triangle to rounding.
+  static constexpr double largest_decay = 100;
 
   kind_type kind = edges;
-  std::string column = {};          ///< Of nodematch and nodecov,
-  std::vector<double> values = {};  ///< with each node's class (0, 1, ...) or covariate.
-  double decay = 0;                 ///< Of gwesp.
+  std::string column = {};  ///< The name of the values, for messages.
+  /// Each node's class (0, 1, ...) for nodematch, or its covariate for nodecov.
+  std::vector<double> values = {};
+  double decay = 0;  ///< Of gwesp.
 
   [[nodiscard]] bool counts_partners() const { return kind == triangle || kind == gwesp; }
 
@@ -59,7 +70,7 @@ struct term {
     if (kind == kstar2) return pairs * (n - 2);
     if (counts_partners()) return pairs * of_partners(n - 2);
     std::vector<double> sorted = values;
-    std::ranges::sort(sorted);
+    std::sort(sorted.begin(), sorted.end());
     double sum = 0;
     for (std::size_t i = 0, first = 0; i < sorted.size(); ++i) {
       if (sorted[i] != sorted[first]) first = i;
@@ -67,27 +78,23 @@ struct term {
     }
     return sum;
   }
+
+  /// Throws `std::invalid_argument` unless the term suits a graph of so many nodes.
+  void require_valid(node nodes) const {
+    using detail::require;
+    require(decay >= 0 && decay <= largest_decay, "the decay must be from 0 to ", largest_decay,
+            ", not ", decay);
+    const std::size_t wanted = kind == nodematch || kind == nodecov ? nodes : 0;
+    require(values.size() == wanted, "the term '", column.c_str(), "' has ", values.size(),
+            " values, not ", wanted);
+    for (const double value : values) {
+      const bool is_class =
+          value >= 0 && value <= std::numeric_limits<node>::max() && value == std::floor(value);
+      require(kind == nodematch ? is_class : std::isfinite(value), "the term '", column.c_str(),
+              "' needs ", kind == nodematch ? "classes 0, 1, ..." : "finite values", ", not ",
+              value);
+    }
+  }
 };
 
-/// A term as --terms spells it, without its values.
-inline term parse_term(const std::string& text) {
-  constexpr std::array<std::string_view, 6> names{"edges",     "triangle", "kstar2",
-                                                  "nodematch", "nodecov",  "gwesp"};
-  const std::size_t colon = std::min(text.find(':'), text.size());
-  const auto kind =
-      std::ranges::find(names, support::lower_case(text.substr(0, colon))) - names.begin();
-  const std::string argument = text.substr(std::min(colon + 1, text.size()));
-  if (kind == std::ssize(names) || argument.empty() != (kind < term::nodematch)) {
-    throw support::bad_input(support::shown(text) +
-                             " is not a term; use edges, triangle, kstar2, nodematch:COLUMN, "
-                             "nodecov:COLUMN or gwesp:DECAY");
-  }
-  if (kind != term::gwesp) return {static_cast<term::kind_type>(kind), argument};
-  const double decay = support::to_number(argument).value_or(-1);
-  if (decay < 0 || decay > 100) {
-    throw support::bad_input("the decay in " + support::shown(text) + " must be from 0 to 100");
-  }
-  return {.kind = term::gwesp, .decay = decay};
-}
-
-}  // namespace network
+}  // namespace monro::network
