@@ -2,13 +2,12 @@
 #include <monro/methods/log_likelihood.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/models/lattice_field.hpp>
-#include <monro/models/noisy_lattice.hpp>
+#include <monro/models/noisy_lattice_fit.hpp>
 #include <support/fit_program.hpp>
 #include <support/grid_file.hpp>
 #include <support/table.hpp>
 #include <support/vector_of.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <sstream>
@@ -81,19 +80,22 @@ class lattice_job {
 
  private:
   support::labelled_grid simulate() {
+    constexpr std::size_t side = 64;
+    constexpr int sweeps = 10'000;
+    constexpr double noise_rate = 0.1;
     truth_ = {noisy ? 0 : -0.05, noisy ? 0.4 : 0.3};
     if (no_field) truth_.erase(truth_.begin());
-    lattice_field model(grid(64, 64), {.field = !no_field, .periodic = periodic});
+    lattice_field model(grid(side, side), {.field = !no_field, .periodic = periodic});
     model.prepare(vector_of(truth_));
     generator rng(program.seed, unlimited);
     auto x = model.dispersed(0, rng);
     auto tally = model.empty_tally();
-    for (int sweep = 0; sweep < 10'000; ++sweep) model.sweep(x, rng, tally);
+    for (int sweep = 0; sweep < sweeps; ++sweep) model.sweep(x, rng, tally);
     grid labels = model.to_grid(x);
     if (noisy) {
-      truth_.push_back(std::log(0.9 / 0.1));
+      truth_.push_back(std::log((1 - noise_rate) / noise_rate));
       for (std::size_t i = 0; i < labels.rows() * labels.columns(); ++i) {
-        if (rng.uniform() < 0.1) labels(i / labels.columns(), i % labels.columns()) ^= 1;
+        if (rng.uniform() < noise_rate) labels(i / labels.columns(), i % labels.columns()) ^= 1;
       }
     }
     return {labels, {"-1", "+1"}};
@@ -110,71 +112,57 @@ class lattice_job {
     return vector_of(values);
   }
 
-  [[nodiscard]] likelihood_options options_from(const Eigen::VectorXd& theta) const {
-    const auto affordable =
-        std::clamp<std::int64_t>(400'000'000'000 / sites_, 200'000, 100'000'000);
+  [[nodiscard]] likelihood_options fit_options() const {
     return {.tolerance = program.tolerance,
-            .start = theta,
+            .start = field_start(),
             .ridge = ridge,
             .seed = program.seed,
             .threads = program.threads,
-            .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable};
+            .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable_sweeps(sites_)};
   }
 
   template <class Model>
-  likelihood_fit maximise(const Model& model, const Eigen::VectorXd& from) {
-    return program.timed(
-        [&] { return program.complete(likelihood_solver(model, options_from(from))); });
+  likelihood_fit maximise(const Model& model, const likelihood_options& options) {
+    return program.timed([&] { return program.complete(likelihood_solver(model, options)); });
   }
 
   support::fit_report fit_seen(const lattice_field<>& model) {
     sites_ = model.sites();
-    return report_on(model, maximise(model, field_start()));
+    const likelihood_fit fit = maximise(model, fit_options());
+    auto report = support::report_of(fit);
+    add_log_likelihood(model, fit, report);
+    return report;
   }
 
   support::fit_report fit_hidden(const noisy_lattice<>& model,
                                  const std::vector<std::string>& labels) {
     sites_ = model.field().sites();
-    bool noiseless = false;
-    const likelihood_fit fit = program.timed([&] {
-      likelihood_fit seen = maximise(model.field(), field_start());
-      noiseless = ridge == 0 &&
-                  (seen.status == status::no_finite_estimate ||
-                   (seen.status == status::converged && model.slope_at_no_noise(seen.theta) <= 0));
-      if (noiseless) return seen;
-      Eigen::VectorXd from = model.initial_estimate();
-      if (seen.status == status::converged) from.head(seen.theta.size()) = seen.theta;
-      return maximise(model, from);
+    const noisy_lattice_fit fit = program.timed([&] {
+      return fit_noisy_lattice(model, fit_options(), [&](const auto& family, const auto& options) {
+        return maximise(family, options);
+      });
     });
-    names_.emplace_back("fidelity");
-    auto report = noiseless ? without_noise(report_on(model.field(), fit)) : report_on(model, fit);
-    if (!noiseless && fit.status == status::out_of_budget) {
+    auto report = support::report_of(fit.hidden);
+    if (fit.noiseless) {
+      add_log_likelihood(model.field(), fit.seen, report);
+      report.extra.emplace_back("noise_rate", fit.noise_rate);
+      report.advice =
+          "The labels show no sign of noise: the likelihood is highest at a noise rate of "
+          "0, where there is nothing to restore. Try without --noisy.";
+    } else if (report.status == status::out_of_budget) {
       report.advice =
           "The labels say too little to tell the noise from the field, or the budget was "
           "too small. Try --ridge, --no-field, or a larger --max-sweeps or --tolerance.";
+    } else if (report.status == status::converged) {
+      add_log_likelihood(model, fit.hidden, report);
+      report.extra.emplace_back("noise_rate", fit.noise_rate);
+      report.notes.push_back(text("A label is wrong with probability ", fit.noise_rate,
+                                  " (std. error ", fit.noise_rate_error, ")."));
+      save({model.restore(fit.hidden.theta, noisy_lattice<>::restoration_sweeps, program.seed),
+            labels},
+           report);
     }
-    if (noiseless || fit.status != status::converged) return report;
-
-    const double rate = model.noise_rate(report.theta.back());
-    report.extra.emplace_back("noise_rate", rate);
-    report.notes.push_back(text("A label is wrong with probability ", rate, " (std. error ",
-                                rate * (1 - rate) * report.standard_error.back(), ")."));
-    save({model.restore(fit.theta, 1000, program.seed), labels}, report);
-    return report;
-  }
-
-  static support::fit_report without_noise(support::fit_report report) {
-    report.status = status::no_finite_estimate;
-    report.escape_direction.resize(report.theta.size());
-    report.escape_direction.push_back(1);
-    for (auto* values : {&report.theta, &report.standard_error, &report.monte_carlo_error}) {
-      values->push_back(math::not_a_number);
-    }
-    report.unidentified.clear();
-    report.extra.emplace_back("noise_rate", 0.0);
-    report.advice =
-        "The labels show no sign of noise: the likelihood is highest at a noise rate of "
-        "0, where there is nothing to restore. Try without --noisy.";
+    names_.emplace_back("fidelity");
     return report;
   }
 
@@ -192,21 +180,19 @@ class lattice_job {
   }
 
   template <class Model>
-  support::fit_report report_on(const Model& model, const likelihood_fit& fit) {
-    auto report = support::report_of(fit);
-    if (with_log_likelihood && fit.status == status::converged) {
-      const auto found = program.complete_aside(
-          log_likelihood_solver(model, fit.theta, model.reference(fit.theta),
-                                {.seed = program.seed,
-                                 .threads = program.threads,
-                                 .max_sweeps = options_from({}).max_sweeps}));
-      report.extra = {{"log_likelihood", found.value},
-                      {"log_likelihood_error", found.monte_carlo_error},
-                      {"log_likelihood_status", std::string(to_string(found.status))}};
-      report.notes.push_back(text("log-likelihood ", std::fixed, found.value, " (MC error ",
-                                  found.monte_carlo_error, ", ", to_string(found.status), ")"));
-    }
-    return report;
+  void add_log_likelihood(const Model& model, const likelihood_fit& fit,
+                          support::fit_report& report) {
+    if (!with_log_likelihood || fit.status != status::converged) return;
+    const auto found =
+        program.complete_aside(log_likelihood_solver(model, fit.theta, model.reference(fit.theta),
+                                                     {.seed = program.seed,
+                                                      .threads = program.threads,
+                                                      .max_sweeps = fit_options().max_sweeps}));
+    report.extra.emplace_back("log_likelihood", found.value);
+    report.extra.emplace_back("log_likelihood_error", found.monte_carlo_error);
+    report.extra.emplace_back("log_likelihood_status", std::string(to_string(found.status)));
+    report.notes.push_back(text("log-likelihood ", std::fixed, found.value, " (MC error ",
+                                found.monte_carlo_error, ", ", to_string(found.status), ")"));
   }
 
   std::vector<std::string> names_;

@@ -47,6 +47,11 @@ class noisy_lattice {
  public:
   using state_type = typename lattice_field<E>::state_type;
 
+  /// The odds that a label is right at which a fit starts: a noise rate of 5%.
+  static constexpr double initial_odds = 19;
+  /// Enough to tell a site's colour wherever one is clearly likelier than the others.
+  static constexpr std::uint32_t restoration_sweeps = 1000;
+
   explicit noisy_lattice(const grid& labels, lattice_options options = {}, E executor = E{})
       : field_(labels, options, std::move(executor)) {
     prepare(with_fidelity(field_.empty_tally(), 0));
@@ -76,9 +81,10 @@ class noisy_lattice {
     return slope;
   }
 
-  /// The pseudo-likelihood estimate from the labels, and a noise rate of 5%.
+  /// The pseudo-likelihood estimate from the labels, and `initial_odds`.
   [[nodiscard]] Eigen::VectorXd initial_estimate() const {
-    return with_fidelity(field_.initial_estimate(), std::log(19.0 * (field_.colours() - 1)));
+    return with_fidelity(field_.initial_estimate(),
+                         std::log(initial_odds * (field_.colours() - 1)));
   }
 
   /// With no field and no coupling the labels are uniform, whatever the noise.
@@ -143,7 +149,8 @@ class noisy_lattice {
 
   /// The colour that each site has most often in `sweeps` clamped sweeps at θ, after a quarter as
   /// many to settle: the restoration with the fewest expected errors.
-  [[nodiscard]] grid restore(const Eigen::VectorXd& theta, std::uint32_t sweeps = 1000,
+  [[nodiscard]] grid restore(const Eigen::VectorXd& theta,
+                             std::uint32_t sweeps = restoration_sweeps,
                              std::uint64_t seed = 0) const {
     detail::require(sweeps > 0, "a restoration needs at least one sweep");
     noisy_lattice model = *this;
