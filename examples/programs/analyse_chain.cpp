@@ -1,10 +1,10 @@
 // Reports on a transition matrix in a file: classes, law, mixing, and the error of an average.
-#include <monro/theory/dobrushin.hpp>
-#include <monro/theory/mixing.hpp>
-#include <monro/theory/poisson.hpp>
+#include <monro/theory/chain_classes.hpp>
+#include <monro/theory/chain_summary.hpp>
 #include <support/matrix_file.hpp>
 #include <support/program.hpp>
 #include <support/table.hpp>
+#include <support/vector_of.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -32,15 +32,16 @@ Eigen::MatrixXd transitions(const request& asked, const support::square_table& t
   const auto n = std::ssize(table.names);
   Eigen::MatrixXd p = Eigen::MatrixXd::Map(table.values.data(), n, n);
   if (!asked.transpose) p.transposeInPlace();
-  const auto is_one = [](const auto& sums) { return ((sums.array() - 1).abs() <= 1e-9).all(); };
   for (Eigen::Index x = 0; x < n; ++x) {
     const double sum = p.row(x).sum();
     if (asked.renormalise && sum > 0 && std::isfinite(sum)) p.row(x) /= sum;
-    if (is_one(p.row(x).rowwise().sum())) continue;
-    const char* cure = sum == 0 ? "a state that is never left has 1 on the diagonal"
-                       : !is_one(p.colwise().sum()) ? "pass --renormalise to divide each by its sum"
-                       : asked.transpose            ? "the rows sum to 1, so leave out --transpose"
-                                                    : "the columns sum to 1, so pass --transpose";
+    if (is_total_probability(p.row(x).sum())) continue;
+    const Eigen::RowVectorXd columns = p.colwise().sum();
+    const bool transposed = std::all_of(columns.begin(), columns.end(), is_total_probability);
+    const char* cure = sum == 0          ? "a state that is never left has 1 on the diagonal"
+                       : !transposed     ? "pass --renormalise to divide each by its sum"
+                       : asked.transpose ? "the rows sum to 1, so leave out --transpose"
+                                         : "the columns sum to 1, so pass --transpose";
     std::array<char, 32> digits{};
     std::snprintf(digits.data(), digits.size(), "%.12g", sum);
     throw support::bad_input(asked.file, asked.transpose ? 0 : table.lines[x],
@@ -66,25 +67,23 @@ json analyse(const Eigen::MatrixXd& p, const std::vector<std::string>& names,
   for (std::ptrdiff_t c = 0; c < classes.count; ++c) report["closed_classes"].push_back(members(c));
   if (classes.count > 1) return report;
 
-  const auto list = [](const auto& m) { return std::vector(m.data(), m.data() + m.size()); };
-  const Eigen::VectorXd law = stationary_law(p);
-  const double time = dobrushin_time(p);
-  report["stationary_law"] = list(law);
-  report["dobrushin_coefficient"] = dobrushin(p).value;
-  report["dobrushin_time"] = time;
-  report["spectral_gap"] = spectral_gap(p);
-  report["mixing_time"] = mixing_time(p);
+  const chain_summary found =
+      values.empty() ? summarise_chain(p) : summarise_chain(p, support::vector_of(values));
+  report["stationary_law"] = found.stationary_law;
+  report["dobrushin_coefficient"] = found.dobrushin_coefficient;
+  report["dobrushin_time"] = found.dobrushin_time;
+  report["spectral_gap"] = found.spectral_gap;
+  report["mixing_time"] = found.mixing_time;
   if (values.empty()) return report;
 
-  const Eigen::VectorXd f = Eigen::VectorXd::Map(values.data(), std::ssize(values));
-  const auto solution = solve_poisson(p, f);
-  const double variance = (law.array() * (f.array() - solution.mean[0]).square()).sum();
-  report["poisson_solution"] = list(solution.rho);
-  report["mean"] = solution.mean[0];
-  report["variance"] = variance;
-  report["asymptotic_variance"] = solution.covariance(0, 0);
-  if (variance > 0) report["autocorrelation_time"] = solution.covariance(0, 0) / variance;
-  report["poisson_bound"] = oscillation(f) > 0 ? time * oscillation(f) : 0;
+  report["poisson_solution"] = found.poisson_solution;
+  report["mean"] = found.mean;
+  report["variance"] = found.variance;
+  report["asymptotic_variance"] = found.asymptotic_variance;
+  if (!std::isnan(found.autocorrelation_time)) {
+    report["autocorrelation_time"] = found.autocorrelation_time;
+  }
+  report["poisson_bound"] = found.poisson_bound;
   return report;
 }
 
