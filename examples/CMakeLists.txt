@@ -1,4 +1,6 @@
 monro_header_library(CLI11 CLI11::CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2 include)
+monro_header_library(FastFloat FastFloat::fast_float 3.4
+  https://github.com/fastfloat/fast_float.git v6.1.6 include)
 find_package(ZLIB REQUIRED)
 
 find_path(LIBCSV_INCLUDE_DIR csv.h)
@@ -17,7 +19,7 @@ target_include_directories(monro_example_support PUBLIC . programs)
 target_link_libraries(monro_example_support PUBLIC $<TARGET_NAME_IF_EXISTS:monro_eigen_once>)
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
-  PRIVATE CLI11::CLI11 libcsv ZLIB::ZLIB)
+  PRIVATE CLI11::CLI11 FastFloat::fast_float libcsv ZLIB::ZLIB)
 target_compile_definitions(monro_example_support PUBLIC MONRO_SEPARATE_SOLVE)
 # Arguments and reports take no time to run and long to optimise.
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES

@@ -1,12 +1,12 @@
 #include <support/table.hpp>
 
 #include <csv.h>
+#include <fast_float/fast_float.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -134,8 +134,10 @@ std::optional<double> to_number(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   double value = 0;
   const char* last = cell.data() + cell.size();
-  const auto [end, error] = std::from_chars(cell.data(), last, value);
+  const auto [end, error] = fast_float::from_chars(cell.data(), last, value);
   if (error != std::errc{} || end != last || !std::isfinite(value)) return std::nullopt;
+  // 1e-400 is not 0.
+  if (value == 0 && cell.find_first_of("123456789") < cell.find_first_of("eE")) return std::nullopt;
   return value;
 }
 
