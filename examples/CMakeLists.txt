@@ -20,14 +20,9 @@ target_link_libraries(monro_example_support PUBLIC $<TARGET_NAME_IF_EXISTS:monro
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
   PRIVATE CLI11::CLI11 FastFloat::fast_float libcsv ZLIB::ZLIB)
-target_compile_definitions(monro_example_support PUBLIC MONRO_SEPARATE_SOLVE)
 # Arguments and reports take no time to run and long to optimise.
 set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-
-# The solver's own arithmetic is in Eigen, which gains nothing from more.
-set_source_files_properties(support/solve.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<AND:$<CXX_COMPILER_ID:GNU,Clang>,$<CONFIG:Release>>:-O2>)
 
 add_custom_target(monro_examples)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp programs/*.cpp)

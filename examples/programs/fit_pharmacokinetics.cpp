@@ -24,6 +24,9 @@ namespace {
 using namespace monro;
 using namespace pharmacokinetics;
 
+// The default budget, in evaluations of the curve: some ten seconds.
+constexpr std::uint64_t usual_evaluations = 200'000'000, least_sweeps = 200'000;
+
 std::vector<subject> simulate(const population& truth, std::uint64_t seed) {
   generator rng(seed, unlimited);
   std::vector<subject> subjects(40, {.amount = 320, .samples = {}});
@@ -57,8 +60,7 @@ struct reported_fit {
   }
 };
 
-support::fit_report fit(support::fit_program& program, std::span<const subject> subjects,
-                        std::uint64_t max_sweeps) {
+support::fit_report fit(support::fit_program& program, std::span<const subject> subjects) {
   std::uint64_t samples = 0;
   for (const subject& s : subjects) samples += s.samples.size();
   if (subjects.size() < 3 || samples < subjects.size() + 7) {
@@ -89,21 +91,22 @@ support::fit_report fit(support::fit_program& program, std::span<const subject> 
   const vector7 scales =
       (rough.array() > 0).select(rough.cwiseMin(1), 1).cwiseProduct(logarithm_units(start));
 
-  if (max_sweeps == 0) max_sweeps = std::max<std::uint64_t>(200'000'000 / samples, 200'000);
-  const auto root = program.complete(reported_fit{
-      kernel,
-      {start,
-       chain,
-       {.tolerance = program.tolerance, .scales = scales, .max_moves = (max_sweeps + 1) / 2}}});
+  solve_options options = program.limited(
+      solve_options{.tolerance = program.tolerance,
+                    .scales = scales,
+                    .max_moves = std::max(usual_evaluations / samples, least_sweeps)});
+  options.max_moves = (options.max_moves + 1) / chain.size();  // a move of `solve` sweeps both
+  const auto root = program.complete(reported_fit{kernel, {start, chain, options}});
 
   const vector7 theta = kernel.maximise(root.theta).reported();
-  support::fit_report report{.status = root.status,
-                             .theta = support::values_of(theta),
+  support::fit_report report{.theta = support::values_of(theta),
                              .sweeps = 2 * (pilot.moves + root.moves)};
+  report.set_outcome(root);
+  report.moves = report.sweeps;
   if (root.status != status::converged) {
-    report.notes = {"Cause: " + root.reason +
-                    ". If a variance is near 0, the data do not show that this parameter differs "
-                    "between subjects."};
+    report.notes = {
+        "If a variance is near 0, the data do not show that this parameter differs "
+        "between subjects."};
     return report;
   }
   kernel.prepare(root.theta);
@@ -118,12 +121,11 @@ support::fit_report fit(support::fit_program& program, std::span<const subject> 
 
 int main(int argc, char** argv) {
   support::fit_program program;
-  std::uint64_t max_sweeps = 0;
   const auto run = [&] {
     const population truth{Array3d(1.5, 32, 2.8).log(), {0.4, 0.04, 0.09}, 0.5};
     const auto data = program.file.empty() ? support::study{simulate(truth, program.seed)}
                                            : support::read_study(program.file);
-    auto report = program.timed([&] { return fit(program, data.subjects, max_sweeps); });
+    auto report = program.timed([&] { return fit(program, data.subjects); });
     report.title = "One compartment with first-order absorption, in " +
                    std::to_string(data.subjects.size()) + " subjects";
     report.names = {"ka", "V", "CL", "var_log_ka", "var_log_V", "var_log_CL", "a"};
@@ -136,7 +138,5 @@ int main(int argc, char** argv) {
   };
   return program.run(
       argc, argv, "Fits a population model of drug concentrations by SAEM.",
-      "A table with the columns Subject, Wt, Dose (for each unit of Wt), Time and conc",
-      {{"--max-sweeps", &max_sweeps, "The budget; by default about 2e8 evaluations of the curve"}},
-      run);
+      "A table with the columns Subject, Wt, Dose (for each unit of Wt), Time and conc", {}, run);
 }

@@ -56,6 +56,7 @@ class potts_job {
     require(samples >= 1 && samples <= 10'000'000, "--samples must be from 1 to 10,000,000");
     require(identity >= 0 && identity <= 1, "--identity must be from 0 to 1, not ", identity);
     errors::require_positive("--max-memory", gigabytes);
+    options.max_seconds = program.max_seconds;
     require(options.max_seconds > 0, "--max-seconds must be positive");
     options.max_bytes = gigabytes * 1e9;
     if (!alphabet.empty()) alphabet = support::alphabet_named(alphabet);
@@ -229,7 +230,6 @@ int main(int argc, char** argv) {
        {"--pseudocount", &job.options.penalty.pseudocount, "The weight of an added uniform row"},
        {"--ridge", &job.options.penalty.ridge,
         "Subtract ridge |theta|^2/2 from the log-likelihood"},
-       incidental({"--max-seconds", &job.options.max_seconds, "A limit on the fit and its checks"}),
        incidental({"--max-sweeps", &job.options.max_sweeps, "The budget of training sweeps"}),
        incidental({"--max-memory", &job.gigabytes, "Refuse a model that needs more GB than this"}),
        {.name = "--parameters",

@@ -60,6 +60,7 @@ class rbm_job {
   support::fit_report fit() {
     options.seed = program.seed;
     options.threads = program.threads;
+    options.max_seconds = program.max_seconds;
     options.tolerance = program.tolerance;
     threads_ = thread_executor(program.threads);
     program.file.empty() ? simulate() : read();
@@ -193,8 +194,6 @@ int main(int argc, char** argv) {
        {"--exclude", &job.excluded, "Columns to leave out"},
        {"--complete-cases", &job.complete_cases, "Leave out the rows with a missing cell"},
        {"--output", &job.output, "Write the biases and weights to this CSV file", true},
-       incidental({"--max-sweeps", &job.options.max_sweeps, "The budget of training sweeps"}),
-       incidental(
-           {"--max-seconds", &job.options.max_seconds, "A limit on the fit and its checks"})},
+       incidental({"--max-sweeps", &job.options.max_sweeps, "The budget of training sweeps"})},
       [&] { return job.fit(); });
 }

@@ -28,7 +28,7 @@ namespace fs = std::filesystem;
 using monro::errors::message;
 
 constexpr std::string_view magic = "monro-cp";
-// Version 2 changed only the state of `root_solver`, which itself knows the older one.
+// The versions differ only within the stages, each of which shows its own.
 constexpr std::uint32_t format_version = 2;
 constexpr std::size_t header_size = 24;
 static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8,
@@ -198,14 +198,21 @@ fingerprint fingerprint_of(const std::string& program, const std::vector<argumen
   return all;
 }
 
-checkpoint open_checkpoint(const std::string& file, const fingerprint& expected,
-                           const fingerprint& defaults) {
+checkpoint open_checkpoint(const std::string& file, const std::string& program,
+                           const std::vector<argument>& arguments, const fingerprint& defaults) {
+  const fingerprint expected = fingerprint_of(program, arguments);
   remove_leftover(file + ".partial");
   if (!fs::exists(file)) return {expected, this_build()};
   std::ifstream in = open_regular(file);
   const std::uint64_t size = fs::file_size(file);
   check_header(file, read_up_to(in, header_size), size);
   checkpoint found = parse_checkpoint(file, read_up_to(in.seekg(0), size));
+  for (const argument& each : arguments) {
+    // Version 1 recorded budgets and the tolerance too.
+    if (!each.affects_result)
+      std::erase_if(found.made_by,
+                    [&](const auto& entry) { return each.name.ends_with(entry.first); });
+  }
   check_fingerprint(file, found.made_by, expected, defaults);
   found.made_by = expected;
   return found;

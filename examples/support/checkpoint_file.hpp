@@ -41,10 +41,10 @@ std::string this_build();
 /// depends on the build, which is then a part of it too.
 fingerprint fingerprint_of(const std::string& program, const std::vector<argument>& arguments);
 
-/// The checkpoint in a file, which must have this fingerprint; or an empty one if there is no file.
-/// An option that is newer than the file counts there as having its default.
-checkpoint open_checkpoint(const std::string& file, const fingerprint& expected,
-                           const fingerprint& defaults);
+/// The checkpoint in a file, which must have the fingerprint of this run; or an empty one if there
+/// is no file. An option that is newer than the file counts there as having its default.
+checkpoint open_checkpoint(const std::string& file, const std::string& program,
+                           const std::vector<argument>& arguments, const fingerprint& defaults);
 
 /// The checkpoint in these bytes of a file.
 checkpoint parse_checkpoint(const std::string& file, std::string_view bytes);

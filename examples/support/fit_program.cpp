@@ -1,4 +1,5 @@
 #include <monro/math/require.hpp>
+#include <monro/solver/field_archive.hpp>
 #include <support/fit_program.hpp>
 #include <support/interruption.hpp>
 #include <support/plot.hpp>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
@@ -63,11 +65,22 @@ void plot_trace(const std::string& file, const monro::trace& path,
   plot(file, panels);
 }
 
+// What the program adds to the state of a solver. Version 1 began with the seconds.
+template <class Archive>
+std::optional<std::uint64_t> archive_stage(Archive& archive, double& seconds, bool& traced,
+                                           monro::trace& path, bool& ended) {
+  return monro::saving::archive_state(archive, [&](monro::saving::field_archive& fields) {
+    fields.named("seconds traced trace ended", seconds, traced, path, ended);
+  });
+}
+
 }  // namespace
 
 int fit_program::run(int argc, char** argv, const std::string& description,
                      const std::string& file_help, std::vector<argument> own_arguments,
                      const std::function<fit_report()>& fit) {
+  const bool trains = std::ranges::count(own_arguments, "--max-sweeps", &argument::name) > 0;
+  const char* const budget = trains ? "--max-moves" : "--max-moves,--max-sweeps";
   own_arguments.insert(
       own_arguments.end(),
       {{.name = "FILE",
@@ -76,7 +89,10 @@ int fit_program::run(int argc, char** argv, const std::string& description,
         .is_input = true},
        {"--seed", &seed, "The same seed gives the same result"},
        incidental({"--threads", &threads, "How many threads to use; by default all"}),
-       {"--tolerance", &tolerance, tolerance_help},
+       incidental({"--tolerance", &tolerance, tolerance_help}),
+       incidental({budget, &max_moves,
+                   "The most sweeps of all the chains together; 0 leaves it to the fit"}),
+       incidental({"--max-seconds", &max_seconds, "The most time for this run of the fit"}),
        incidental({"--json", &json_, "Print one JSON object in place of the table"}),
        {"--trace", &trace_file_, "Write the steps of the fit to this CSV file", true},
        {"--plot", &plot_file_, "Draw the steps of the fit into this SVG file", true},
@@ -89,13 +105,14 @@ int fit_program::run(int argc, char** argv, const std::string& description,
     on_terminal_ = isatty(STDERR_FILENO) == 1;
     tracing_ = !trace_file_.empty() || !plot_file_.empty();
     monro::errors::require_non_negative("--checkpoint-every", checkpoint_every_);
+    monro::errors::require(max_seconds >= 0, "--max-seconds must be at least 0, not ", max_seconds);
     std::optional<checkpoint_lock> lock;
     if (!checkpoint_file_.empty()) {
       if (std::filesystem::is_symlink(checkpoint_file_)) {
         checkpoint_file_ = std::filesystem::weakly_canonical(checkpoint_file_);
       }
       lock.emplace(checkpoint_file_);
-      saved_ = open_checkpoint(checkpoint_file_, fingerprint_of(name_, own_arguments), defaults);
+      saved_ = open_checkpoint(checkpoint_file_, name_, own_arguments, defaults);
       if (std::exchange(saved_.build, this_build()) != this_build()) {
         tell("another build saved the checkpoint, so the bits may differ from an unbroken run's");
       }
@@ -121,16 +138,17 @@ void fit_program::drive(const erased_solver& solver) {
     return;
   }
   const interruption signals;
-  load(solver);
+  const bool had_ended = load(solver);
   saving_ = true;
+  stepped_ = false;
   for (bool paused = true; paused;) {
-    using enum monro::status;
-    const monro::status outcome = solver.run();
-    paused = outcome == stopped && std::exchange(asked_to_stop_, false);
+    paused = solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false);
+    // The later solvers began from a result that a larger budget or a smaller tolerance has
+    // changed.
+    if (had_ended && stepped_) saved_.stages.resize(stage_ + 1);
     // A signal that comes during the save is answered after the next step.
     const bool interrupted = interruption::pending();
-    const bool may_go_on = paused || outcome == out_of_budget || outcome == not_mixing;
-    const bool kept = (interrupted || may_go_on) && save(solver);
+    const bool kept = save(solver, !paused);
     if (!interrupted) continue;
     tell(kept ? "interrupted; the same command resumes from " + checkpoint_file_ : "interrupted");
     interruption::end_program();
@@ -143,34 +161,42 @@ bool fit_program::save_is_due() const {
   return interruption::pending() || seconds_since(last_save_) >= checkpoint_every_;
 }
 
-// A solver that had ended goes on from its last save too. That repeats less than one interval, and
-// restores whatever it shares with the later ones.
-void fit_program::load(const erased_solver& solver) {
-  if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return;
+// Returns whether the solver had ended. It is loaded even then, for its result.
+bool fit_program::load(const erased_solver& solver) {
+  if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return false;
+  double spent = 0;
   bool traced = false;
+  bool ended = false;
   monro::trace path = empty_trace();
   try {
     byte_reader archive(saved_.stages[stage_]);
-    archive(seconds_, traced, path);
+    if (const auto first = archive_stage(archive, spent, traced, path, ended)) {
+      spent = std::bit_cast<double>(*first);
+      archive(traced, path);
+    }
     solver.load(archive);
     archive.expect_end();
   } catch (const std::exception& error) {
     throw bad_input(checkpoint_file_, 0, message("does not fit this run: ", error.what()));
   }
+  seconds_before_ += spent - seconds();
+  seconds_ = spent;
   started_ = clock::now();
   if (!std::exchange(resumed_, true)) tell("resuming from " + checkpoint_file_);
-  if (aside_) return;
+  if (aside_) return ended;
   path_ = std::move(path);
   if (tracing_ && !traced) tell("the checkpoint has no trace, so it starts from here");
   tracing_ = tracing_ || traced;
+  return ended;
 }
 
-bool fit_program::save(const erased_solver& solver) {
+bool fit_program::save(const erased_solver& solver, bool ended) {
   std::string fault;
   try {
     std::string bytes;
     byte_writer archive(bytes);
-    archive(seconds(), tracing_, path_);
+    double spent = seconds();
+    archive_stage(archive, spent, tracing_, path_, ended);
     solver.save(archive);
     saved_.stages.resize(std::max(saved_.stages.size(), stage_ + 1));
     saved_.stages[stage_] = std::move(bytes);

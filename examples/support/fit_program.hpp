@@ -28,12 +28,23 @@ class fit_program {
   std::string file;  ///< The positional argument. Empty asks for simulated data.
   std::uint64_t seed = 0;
   int threads = 0;
+  std::uint64_t max_moves = 0;  ///< 0 if it was not given.
+  double max_seconds = monro::math::infinity;
   double tolerance = 0.05;
   std::string tolerance_help = "The Monte Carlo error to reach, in standard errors";
 
   /// Parses the command line, calls `fit`, prints its report, and returns the exit code.
   int run(int argc, char** argv, const std::string& description, const std::string& file_help,
           std::vector<argument> own_arguments, const std::function<fit_report()>& fit);
+
+  /// These options of a solver, with the limits and the threads of the command line.
+  template <class Options>
+  [[nodiscard]] Options limited(Options options) const {
+    if (max_moves > 0) options.max_moves = max_moves;
+    options.max_seconds = std::max(0.0, max_seconds - (seconds() - seconds_before_));
+    options.threads = threads;
+    return options;
+  }
 
   /// Runs a solver to its end, from the checkpoint if there is one, and returns its fit. The solver
   /// has `serialize(archive)`, and a `run(hook)` that goes on where a hook last stopped it. A
@@ -74,6 +85,7 @@ class fit_program {
 
   template <monro::Parameter Theta>
   void observe(const monro::step<Theta>& taken) {
+    stepped_ = true;
     if (tracing_ && !aside_) {
       if (taken.n == 1) path_ = empty_trace();
       path_.observe(taken);
@@ -115,8 +127,8 @@ class fit_program {
 
   void drive(const erased_solver& solver);
   [[nodiscard]] bool save_is_due() const;
-  void load(const erased_solver& solver);
-  bool save(const erased_solver& solver);
+  bool load(const erased_solver& solver);
+  bool save(const erased_solver& solver, bool ended);
 
   void tell(const std::string& text);
   void show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta);
@@ -138,12 +150,14 @@ class fit_program {
   bool timing_ = false;
   clock::time_point started_;
   double seconds_ = 0;
+  double seconds_before_ = 0;  // those of earlier runs
 
   std::string checkpoint_file_;
   double checkpoint_every_ = 60;
   checkpoint saved_;
   std::size_t stage_ = 0;  // the solvers completed so far
   bool resumed_ = false;
+  bool stepped_ = false;  // whether the present solver has made a step in this run
   bool saving_ = false;
   bool asked_to_stop_ = false;
   clock::time_point last_save_;

@@ -66,6 +66,8 @@ void print_table(const fit_report& report, double seconds) {
   std::printf("\n\n%s", to_string(report.status).data());
   if (report.sweeps) std::printf(" after %s sweeps", std::to_string(*report.sweeps).c_str());
   std::printf(" in %.3g %s\n", seconds < 1 ? 1000 * seconds : seconds, seconds < 1 ? "ms" : "s");
+  if (!report.reason.empty() && report.status != monro::status::converged)
+    std::printf("Cause: %s.\n", report.reason.c_str());
   for (const auto& note : report.notes) std::puts(note.c_str());
   if (!report.unidentified.empty()) {
     std::puts("The model is the same all along an unidentified direction. Drop one of its terms.");
@@ -78,6 +80,7 @@ void print_json(const fit_report& report, double seconds) {
   const auto add = [&](const char* key, const auto& values) {
     if (!values.empty()) object[key] = values;
   };
+  add("reason", report.reason);
   add("names", report.names);
   add("theta", report.theta);
   add("standard_error", report.standard_error);
@@ -88,6 +91,8 @@ void print_json(const fit_report& report, double seconds) {
   for (const auto& entry : report.extra) {
     std::visit([&](const auto& value) { object[entry.first] = value; }, entry.second);
   }
+  if (report.steps) object["steps"] = *report.steps;
+  if (report.moves) object["moves"] = *report.moves;
   if (report.sweeps) object["sweeps"] = *report.sweeps;
   object["seconds"] = seconds;
   add("advice", advice(report));

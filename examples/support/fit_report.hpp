@@ -29,7 +29,19 @@ struct fit_report {
   std::vector<std::pair<std::string, value>> extra = {};  ///< Further keys of the JSON object.
   std::vector<std::string> notes = {};                    ///< Lines below the table.
   std::vector<std::string> traced = {};  ///< What the trace has, if not the parameters.
+  std::string reason = {};
+  std::optional<std::uint64_t> steps = {};
+  std::optional<std::uint64_t> moves = {};
   std::string advice = {};  ///< What to try, in place of the usual advice for the status.
+
+  /// Takes what every solver's result has.
+  template <class Fit>
+  void set_outcome(const Fit& fit) {
+    status = fit.status;
+    reason = fit.reason;
+    steps = fit.steps;
+    moves = fit.moves;
+  }
 };
 
 /// A copy of an Eigen vector, or of any other range of doubles.

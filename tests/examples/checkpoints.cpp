@@ -121,6 +121,7 @@ TEST_CASE("an interrupted fit saves, and goes on from there", "[examples]") {
   const std::string before = early_checkpoint(folder, network_fit + " --threads 1");
   // No save is due in this run, so only the signal can change the file.
   REQUIRE(in_some_attempt([&] {
+    folder.write("saved", before);
     test::process later = folder.start(saving);
     return later.reaches([&] { return folder.said("resuming"); }) && later.end_with(signal);
   }));

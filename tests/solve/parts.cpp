@@ -4,8 +4,8 @@
 #include <monro/hooks/expanding_truncation.hpp>
 #include <monro/hooks/trust_region.hpp>
 #include <monro/length/measured_kappa.hpp>
+#include <monro/math/linear_algebra.hpp>
 #include <monro/math/quantiles.hpp>
-#include <monro/math/square_matrices.hpp>
 #include <monro/solver/learned_preconditioner.hpp>
 #include <monro/solver/solver.hpp>
 #include <monro/statistics/batch_series.hpp>
@@ -15,10 +15,12 @@
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
 
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "chains.hpp"
@@ -28,43 +30,75 @@ namespace {
 using namespace monro;
 using Eigen::ArrayXd, Eigen::MatrixXd, Eigen::VectorXd;
 
-// Three stages of ten steps, whose k doubles.
+// Three stages of ten steps of two replicas, whose k doubles. A check of five moves follows each.
 struct doubling_method {
   using parameter_type = double;
   struct outcome {
     monro::status status;
     std::string reason;
-    result<double> run;
+    std::uint64_t steps = 0;
+    std::uint64_t moves = 0;
+    double theta = 0;
   };
   struct unit_chain {
     static void average(double /*theta*/, std::uint64_t /*k*/, double& drift) { drift = 1; }
   } chain;
   fixed_length length{1};
   int stages = 0;
+  int checked = 0;
 
-  auto stage() { return monro::stage(chain, constant_gain{1}, length, *this); }
+  auto stage(const allowance& /*left*/) {
+    return monro::stage(chain, constant_gain{1}, length, *this).of_replicas(2);
+  }
   static std::optional<status> stop(const step<double>& taken) {
     return taken.n % 10 == 0 ? std::optional(status::completed) : std::nullopt;
   }
-  std::optional<status> next(result<double>& /*run*/, std::uint64_t /*max_moves*/) {
+  std::optional<status> next(result<double>& /*run*/, allowance& left) {
+    for (; checked < 5 * (stages + 1); ++checked, left.spend(1)) {
+      if (left.must_pause()) return status::stopped;
+    }
     length = fixed_length{1 << ++stages};
     return stages == 3 ? std::optional(status::converged) : std::nullopt;
   }
-  [[nodiscard]] static outcome report(const result<double>& run) { return {run.status, "", run}; }
+  [[nodiscard]] static outcome report(const result<double>& run, status ended,
+                                      const allowance& left) {
+    return {.status = ended, .reason = left.shortage(run), .theta = run.theta};
+  }
 };
 
 }  // namespace
 
 TEST_CASE("a solver runs stages, pauses between or within them, and keeps the budget", "[solve]") {
-  solver<doubling_method> whole(0, 1000);
+  solver<doubling_method> whole(0, limits{1000});
   for (const std::uint64_t n : {4, 10, 29}) {
     const auto part = whole.run([n](const step<double>& taken) { return taken.n == n; });
-    CHECK((part.status == status::stopped && part.run.steps == n));
+    CHECK((part.status == status::stopped && part.steps == n));
   }
   const auto end = whole.run();
-  CHECK((end.status == status::converged && end.run.theta == 30 && end.run.moves == 70));
-  const auto cut = solver<doubling_method>(0, 41).run();
-  CHECK((cut.status == status::out_of_budget && cut.run.moves == 38));
+  CHECK((end.status == status::converged && end.theta == 30 && end.moves == 155));
+  const auto cut = solver<doubling_method>(0, limits{92}).run();
+  CHECK((cut.status == status::out_of_budget && cut.moves == 86 &&
+         cut.reason == "the moves ran out"));
+}
+
+TEST_CASE("a solver pauses within a check, shows each step once, and keeps its time", "[solve]") {
+  solver<doubling_method> paused(0, limits{});
+  int asked = 0, seen = 0;
+  const auto within_check = [&](const step<double>& taken) {
+    return taken.n == 10 && ++asked == 4;
+  };
+  const auto observe = [&](const step<double>&) { ++seen; };
+  const auto part = paused.run(observe, within_check);
+  CHECK((part.status == status::stopped && part.steps == 10 && part.moves == 22));
+  CHECK((paused.run(observe).moves == 155 && seen == 30));
+
+  const auto sleep = [](const step<double>& taken) {
+    if (taken.n == 3) std::this_thread::sleep_for(std::chrono::milliseconds(60));
+  };
+  const auto late = solver<doubling_method>(0, limits{.max_seconds = 0.05}).run(sleep);
+  CHECK((late.status == status::out_of_budget && late.steps <= 4));
+  CHECK(late.reason == "the time ran out");
+  CHECK_REFUSED("max_seconds", allowance(limits{.max_seconds = -1}));
 }
 
 TEST_CASE("a series gives intervals that cover the mean of an autoregression", "[solve]") {
@@ -141,16 +175,9 @@ TEST_CASE("rates and a regression recover the slopes of a linear recursion", "[s
   CHECK_THAT(own.slopes[0], test::within(0.2, margin));
   CHECK_THAT(own.noise[0], test::within(1, margin));
   CHECK((!own.drifting && !own.sparse));
-  const MatrixXd found = regression.estimate(MatrixXd::Identity(2, 2));
+  const MatrixXd found = regression.estimate(MatrixXd::Identity(2, 2)).matrix();
   CHECK((found - slopes).cwiseAbs().maxCoeff() < margin);
-  CHECK(regression.noise(found).isApprox(MatrixXd::Identity(2, 2), margin));
-}
-
-TEST_CASE("the bound on eigenvalues sees through a non-normal matrix", "[solve]") {
-  MatrixXd a(3, 3);
-  a << 0.3, -5, 1000, 5, 0.3, 1000, 0, 0, 2;  // 0.3 ± 5i, and 2
-  CHECK(detail::eigenvalues_above(a, 0.29, 0.1));
-  CHECK(!detail::eigenvalues_above(a, 0.31, 0.1));
+  CHECK(regression.noise(found).matrix().isApprox(MatrixXd::Identity(2, 2), margin));
 }
 
 TEST_CASE("a learned preconditioner tends to the inverse, and keeps a repulsion", "[solve]") {
@@ -166,10 +193,10 @@ TEST_CASE("a learned preconditioner tends to the inverse, and keeps a repulsion"
                            {.steps = sign > 0 ? 4000U : 40U}, learned);
     learned.adapt(learned.response(0.5), ArrayXd::Constant(2, 1e6));
   }
-  const MatrixXd slopes = a * detail::inverted(learned.whole_inverse());
-  if (sign > 0) CHECK(detail::eigenvalues_above(slopes, 0.7, 0.1));
-  if (sign > 0) CHECK(detail::eigenvalues_above(-slopes, -1.4, 0.1));
-  if (sign < 0) CHECK(slopes.determinant() < 0);
+  const math::array slopes = times(a, inverted(learned.whole_inverse()));
+  if (sign > 0) CHECK(eigenvalues_above(slopes, 0.7, 0.1));
+  if (sign > 0) CHECK(eigenvalues_above(-slopes, -1.4, 0.1));
+  if (sign < 0) CHECK(slopes(0, 0) * slopes(1, 1) < slopes(0, 1) * slopes(1, 0));
 }
 
 TEST_CASE("a trust region, a dither, a truncation and a kappa do what they say", "[solve]") {

@@ -2,9 +2,11 @@
 #include <monro/length/exponential_kappa.hpp>
 #include <monro/methods/solve.hpp>
 #include <support/catch.hpp>
+#include <support/fields.hpp>
 #include <support/pieces.hpp>
 #include <support/statistics.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -141,4 +143,54 @@ TEST_CASE("a run that spent its budget goes on under a larger one", "[solve]") {
   CHECK(first_step == part.steps + 1);
   CHECK(rest.status == status::converged);
   CHECK((rest.theta.array() - 1).abs().maxCoeff() < test::sigmas * 0.01 / 1.96);
+}
+
+TEST_CASE("a run that converged stays so, and goes on to a smaller tolerance", "[solve]") {
+  const VectorXd start = VectorXd::Zero(2);
+  const auto make = [&](double tolerance) {
+    return root_solver(start, bent_chain(0), {.tolerance = tolerance});
+  };
+  auto first = make(0.05), same = make(0.05), finer = make(0.005);
+  const auto rough = first.run();
+  test::load(test::save(first), same);
+  const auto again = same.run();
+  CHECK((again.status == status::converged && again.moves == rough.moves));
+  CHECK(test::bits_of(again.theta, again.upper) == test::bits_of(rough.theta, rough.upper));
+
+  test::load(test::save(first), finer);
+  const auto fine = finer.run();
+  CHECK((fine.status == status::converged && fine.moves > rough.moves));
+  CHECK((fine.upper - fine.theta).maxCoeff() <= 0.005);
+  CHECK((fine.theta.array() - 1).abs().maxCoeff() < test::sigmas * 0.005 / 1.96);
+}
+
+TEST_CASE("saved fields load in any order, past unknown ones, and a missing one is named",
+          "[solve]") {
+  const auto make = [] {
+    return root_solver(VectorXd::Zero(2), bent_chain(0), {.tolerance = 0.05});
+  };
+  auto first = make(), second = make(), third = make();
+  first.run([](const step<VectorXd>& taken) { return taken.n == 50; });
+  test::saved_fields saved(test::save(first));
+  std::ranges::reverse(saved.fields);
+  saved.fields.insert(saved.fields.begin() + 3, {"of.a.later.release", "12345"});
+  test::load(saved.bytes(), second);
+  CHECK(second.run().theta == first.run().theta);
+  std::erase_if(saved.fields, [](const auto& field) { return field.first == "run.steps"; });
+  CHECK_REFUSED("has no field run.steps", test::load(saved.bytes(), third));
+}
+
+TEST_CASE("no damage to a save of solve can crash its run", "[solve]") {
+  const std::size_t dense_limit = GENERATE(0, 256);
+  const auto make = [&] {
+    return root_solver(VectorXd::Constant(3, 4), bent_chain(0),
+                       {.tolerance = 0.3, .dense_limit = dense_limit, .max_moves = 4000});
+  };
+  const std::uint64_t steps = make().run().steps;
+  for (const std::uint64_t last : {steps / 3, steps - 2}) {
+    auto sound = make();
+    sound.run([&](const step<VectorXd>& taken) { return taken.n == last; });
+    const auto [ran, refused] = test::run_damaged(test::save(sound), make);
+    CHECK((ran > 100 && refused > 100));
+  }
 }

@@ -9,10 +9,12 @@
 #include <Eigen/Core>
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -113,6 +115,35 @@ TEST_CASE("replicated lambdas give the bits of one process, in the driver and in
         solve(1.0, alone, {.tolerance = 0.1}).theta);
   spread.gather();
   CHECK(test::save(spread) == test::save(alone));
+}
+
+TEST_CASE("solve runs, saves and ends in time on all ranks, with the bits of one process") {
+  const auto walk = [](double, double& x, generator& rng) { x = x / 2 + standard_normal(rng); };
+  const auto chain = markov_chain([](double theta, double y) { return y - theta; }, walk, 0.0);
+  const auto check = [](auto make) {
+    auto alone = make(thread_executor(1), math::infinity);
+    auto first = make(all_ranks(), math::infinity), second = make(all_ranks(2), math::infinity);
+    const auto pause = [](const step<double>& taken) { return taken.n == 150; };
+    CHECK((alone.run(pause).status == status::stopped && first.run(pause).steps == 150));
+    const std::string saved = test::save(first);
+    CHECK(saved == test::save(alone));
+    test::load(saved, second);
+    CHECK(second.run().theta == alone.run().theta);
+    // A rank that ended at another step would leave the others waiting.
+    const auto ranks = all_ranks();
+    const auto delay = [&](const step<double>&) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1 + ranks.rank()));
+    };
+    ranks.together([&] { CHECK(make(ranks, 0.02).run(delay).status == status::out_of_budget); });
+  };
+  check([&](auto executor, double seconds) {
+    return root_solver(1.0, markov_chain(chain), {.tolerance = 0.01, .max_seconds = seconds},
+                       executor);
+  });
+  check([&](auto executor, double seconds) {
+    return root_solver(1.0, replicate(chain, 0.0, 6, 3, executor),
+                       {.tolerance = 0.02, .max_seconds = seconds});
+  });
 }
 
 TEST_CASE("Euler paths give the bits of one process, and its first failure") {

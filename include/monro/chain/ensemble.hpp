@@ -93,6 +93,7 @@ class ensemble {
   }
 
   [[nodiscard]] std::size_t size() const { return states_.size(); }
+  [[nodiscard]] const E& executor() const { return executor_; }
   [[nodiscard]] const K& kernel() const { return kernel_; }
   [[nodiscard]] K& kernel() { return kernel_; }
   [[nodiscard]] const state_type& state(std::size_t i) const {

@@ -79,8 +79,10 @@ struct result {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, theta, status, steps, moves, last_projected, refused_length,
-                          failed_step, failed_component);
+    detail::archive_fields(
+        archive,
+        "theta status steps moves last_projected refused_length failed_step failed_component",
+        theta, status, steps, moves, last_projected, refused_length, failed_step, failed_component);
   }
 };
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/require.hpp>
 
 #include <Eigen/Core>
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -14,20 +16,24 @@ namespace monro {
 /// the box grows. The run then stays in a bounded set without a bound on the root being known.
 class expanding_truncation {
  public:
-  expanding_truncation(Eigen::VectorXd start, Eigen::ArrayXd half_widths, double growth)
+  expanding_truncation(math::array start, math::array half_widths, double growth)
       : start_(std::move(start)),
         half_widths_(std::move(half_widths)),
         growth_(growth),
-        escape_(Eigen::VectorXd::Zero(start_.size())) {
+        escape_(start_.size()) {
     detail::require(half_widths_.size() == start_.size() && (half_widths_ > 0).all(),
                     "a truncation needs a positive half-width for each component");
     detail::require(growth > 1, "a truncation's growth must be above 1, not ", growth);
   }
 
   bool project(Eigen::VectorXd& theta) {
-    if (((theta - start_).array().abs() <= half_widths_).all()) return false;
-    escape_ = theta - start_;
-    theta = start_;
+    const Eigen::Index d = theta.size();
+    const double *const centre = start_.column(0, d), *const width = half_widths_.column(0, d);
+    Eigen::Index inside = 0;
+    for (Eigen::Index i = 0; i < d; ++i) inside += std::abs(theta[i] - centre[i]) <= width[i];
+    if (inside == d) return false;
+    escape_ = math::array(theta) - start_;
+    theta = start_.vector();
     half_widths_ *= growth_;
     ++count_;
     return true;
@@ -36,18 +42,18 @@ class expanding_truncation {
   /// The truncations so far.
   [[nodiscard]] std::uint64_t count() const { return count_; }
   /// Where θ stood at the last of them, less the start.
-  [[nodiscard]] const Eigen::VectorXd& escape() const { return escape_; }
+  [[nodiscard]] const math::array& escape() const { return escape_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, half_widths_, escape_, count_);
+    detail::archive_fields(archive, "half_widths escape count", half_widths_, escape_, count_);
   }
 
  private:
-  Eigen::VectorXd start_;
-  Eigen::ArrayXd half_widths_;
+  math::array start_;
+  math::array half_widths_;
   double growth_;
-  Eigen::VectorXd escape_;
+  math::array escape_;
   std::uint64_t count_ = 0;
 };
 

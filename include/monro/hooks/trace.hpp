@@ -75,11 +75,34 @@ class trace {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(every_, records_, values_);
+    if constexpr (requires { archive.named("", every_); }) {
+      archive_columns(archive);
+    } else {
+      archive(every_, records_, values_);
+    }
     detail::require_sound(every_ > 0, "the spacing of a trace");
+    detail::require_sound(size() == 0 ? values_.empty() : values_.size() % size() == 0,
+                          "the size of a trace");
   }
 
  private:
+  // A field for each column, and not four for each record.
+  template <class Archive>
+  void archive_columns(Archive& archive) {
+    const auto column = [&]<class T>(const char* name, T record::*member) {
+      std::vector<T> values;
+      for (const record& each : records_) values.push_back(each.*member);
+      archive.named(name, values);
+      records_.resize(values.size());
+      for (std::size_t i = 0; i < size(); ++i) records_[i].*member = values[i];
+    };
+    column("n", &record::n);
+    column("k", &record::k);
+    column("moves", &record::moves);
+    column("gain", &record::gain);
+    archive.named("every theta", every_, values_);
+  }
+
   void thin() {
     every_ *= 2;
     const std::size_t width = values_.size() / size();

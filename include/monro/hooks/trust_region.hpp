@@ -1,10 +1,12 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/require.hpp>
 
 #include <Eigen/Core>
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -17,33 +19,37 @@ class trust_region {
   /// diagonal one, `each` component can be cut without slowing the others.
   enum class shorten : std::uint8_t { whole, each };
 
-  explicit trust_region(Eigen::ArrayXd radii, shorten what = shorten::whole)
+  explicit trust_region(math::array radii, shorten what = shorten::whole)
       : radii_(std::move(radii)), what_(what) {
     detail::require((radii_ > 0).all(), "each trust radius must be positive");
   }
 
   void precondition(const Eigen::VectorXd& /*theta*/, Eigen::VectorXd& drift) {
-    if ((drift.array().abs() <= radii_).all()) return;
+    const double* const radius = radii_.column(0, drift.size());
+    Eigen::Index outside = 0;
+    for (Eigen::Index i = 0; i < drift.size(); ++i) outside += !(std::abs(drift[i]) <= radius[i]);
+    if (outside == 0) return;
+    const math::array full = drift;
     if (what_ == shorten::each) {
-      shortened_ += (drift.array().abs() > radii_).cast<double>().mean();
-      drift = drift.array().min(radii_).max(-radii_);
+      shortened_ += static_cast<double>(outside) / static_cast<double>(drift.size());
+      drift = full.min(radii_).max(-radii_).vector();
     } else {
       ++shortened_;
-      drift /= (drift.array().abs() / radii_).maxCoeff();
+      drift = (full / (full.abs() / radii_).largest()).vector();
     }
   }
 
-  [[nodiscard]] const Eigen::ArrayXd& radii() const { return radii_; }
+  [[nodiscard]] const math::array& radii() const { return radii_; }
   /// The steps that it has shortened. One cut in some components counts as their share of a step.
   [[nodiscard]] double shortened() const { return shortened_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, radii_, what_, shortened_);
+    detail::archive_fields(archive, "radii what shortened", radii_, what_, shortened_);
   }
 
  private:
-  Eigen::ArrayXd radii_;
+  math::array radii_;
   shorten what_;
   double shortened_ = 0;
 };

@@ -35,7 +35,7 @@ class adaptive_length {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rule_);
+    detail::archive_fields(archive, "rule", rule_);
     detail::archive_if_stateful(archive, kappa_);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/math/require.hpp>
 
@@ -64,7 +65,7 @@ class length_rule {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(k_, next_reset_);
+    detail::archive_fields(archive, "k next_reset", k_, next_reset_);
   }
 
  private:

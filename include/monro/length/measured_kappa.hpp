@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -24,7 +25,7 @@ struct measured_kappa {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(mixing, precision);
+    detail::archive_fields(archive, "mixing precision", mixing, precision);
   }
 };
 

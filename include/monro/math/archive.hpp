@@ -56,7 +56,11 @@ inline void require_sound(bool condition, const char* what) {
 template <class Archive>
 void archive_same(Archive& archive, std::uint64_t size, const char* what) {
   std::uint64_t saved = size;
-  archive(saved);
+  if constexpr (requires { archive.named(what, saved); }) {
+    archive.named(what, saved);
+  } else {
+    archive(saved);
+  }
   require(saved == size, "the saved state has ", saved, " ", what, ", not ", size);
 }
 
@@ -132,10 +136,10 @@ void archive_fields(Archive& archive, [[maybe_unused]] field_names<sizeof...(Val
 template <class Archive, class Optional, class Make>
 void archive_optional(Archive& archive, Optional& x, Make make) {
   bool present = x.has_value();
-  archive(present);
+  archive_fields(archive, "present", present);
   if (!present) return x.reset();
   if (!x) make();
-  archive_value(archive, *x);
+  archive_fields(archive, "value", *x);
 }
 
 }  // namespace monro::saving

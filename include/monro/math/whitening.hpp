@@ -1,26 +1,27 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
+#include <monro/math/linear_algebra.hpp>
+#include <monro/math/symmetric_eigen.hpp>
 
-#include <Eigen/Core>
-#include <Eigen/Eigenvalues>
-
-namespace monro::detail {
+namespace monro::math {
 
 /// Scales each column so that its largest entry is ±1, and clears what is only rounding error when
 /// row i is measured in `units[i]`.
-inline Eigen::MatrixXd tidy_directions(Eigen::MatrixXd directions, const Eigen::VectorXd& units) {
-  for (auto column : directions.colwise()) {
-    column = (column.array().abs() > 1e-7 * column.cwiseAbs().maxCoeff()).select(column, 0);
-    column = column.cwiseProduct(units);
-    column /= column.cwiseAbs().maxCoeff();
+[[gnu::noinline]] inline array tidy_directions(array directions, const array& units) {
+  constexpr double rounding = 1e-7;  // of an eigenvector whose eigenvalue is only rounding error
+  for (array::index j = 0; j < directions.cols(); ++j) {
+    const array sizes = directions.col(j).abs();
+    const array column = (sizes > rounding * sizes.largest()).select(directions.col(j), 0) * units;
+    directions.set_block(0, j, column / column.abs().largest());
   }
   return directions;
 }
 
 /// One over the root of each variance, or 1 where it is 0.
-inline Eigen::VectorXd inverse_deviations(const Eigen::VectorXd& variances) {
-  return (variances.array() > 0).select(variances.array().sqrt().inverse(), 1);
+[[gnu::noinline]] inline array inverse_deviations(const array& variances) {
+  return (variances > 0).select(1 / variances.sqrt(), 1);
 }
 
 /// A generalised inverse of a covariance C. It is taken on the correlation matrix, so neither the
@@ -29,39 +30,41 @@ class whitening {
  public:
   whitening() = default;
 
-  explicit whitening(const Eigen::MatrixXd& covariance) {
-    const Eigen::VectorXd scale = inverse_deviations(covariance.diagonal());
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
-        Eigen::MatrixXd(scale.asDiagonal() * covariance * scale.asDiagonal()));
-    const Eigen::Index kept = (solver.eigenvalues().array() > 1e-12).count();
-    axes_ = scale.asDiagonal() * solver.eigenvectors().rightCols(kept) *
-            inverse_deviations(solver.eigenvalues().tail(kept)).asDiagonal();
-    flat_ = tidy_directions(solver.eigenvectors().leftCols(scale.size() - kept), scale);
+  [[gnu::noinline]] explicit whitening(const array& covariance) {
+    const array scale = inverse_deviations(covariance.diagonal());
+    const symmetric_eigen parts(scale * covariance * scale.transpose());
+    const array::index kept = (parts.values > least_variance).count(), flat = scale.size() - kept;
+    axes_ = scale * parts.vectors.col(flat, kept) *
+            inverse_deviations(parts.values.block(flat, 0, kept, 1)).transpose();
+    flat_ = tidy_directions(parts.vectors.col(0, flat), scale);
   }
 
-  [[nodiscard]] Eigen::Index rank() const { return axes_.cols(); }
+  [[nodiscard]] array::index rank() const { return axes_.cols(); }
   /// W, with Wᵀ C W = I.
-  [[nodiscard]] const Eigen::MatrixXd& axes() const { return axes_; }
+  [[nodiscard]] const array& axes() const { return axes_; }
   /// The directions of no variance, one to a column.
-  [[nodiscard]] const Eigen::MatrixXd& flat() const { return flat_; }
+  [[nodiscard]] const array& flat() const { return flat_; }
 
-  [[nodiscard]] Eigen::MatrixXd inverse() const { return axes_ * axes_.transpose(); }
-  [[nodiscard]] Eigen::VectorXd solve(const Eigen::VectorXd& x) const {
-    return axes_ * (axes_.transpose() * x);
-  }
+  [[nodiscard]] array inverse() const { return outer(axes_, axes_); }
+  [[nodiscard]] array solve(const array& x) const { return times(axes_, whitened(x)); }
   /// √(xᵀ C⁻¹ x): the size of x in standard deviations.
-  [[nodiscard]] double norm(const Eigen::VectorXd& x) const {
-    return (axes_.transpose() * x).norm();
-  }
+  [[nodiscard]] double norm(const array& x) const { return whitened(x).norm(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_resized(archive, axes_, flat_);
+    saving::archive_fields(archive, "axes flat", axes_, flat_);
   }
 
  private:
-  Eigen::MatrixXd axes_;
-  Eigen::MatrixXd flat_;
+  /// Of a correlation matrix, whose rounding errors are some thousand times smaller.
+  static constexpr double least_variance = 1e-12;
+
+  [[nodiscard, gnu::noinline]] array whitened(const array& x) const {
+    return times(x.transpose(), axes_).transpose();
+  }
+
+  array axes_;
+  array flat_;
 };
 
-}  // namespace monro::detail
+}  // namespace monro::math

@@ -6,22 +6,21 @@
 #include <monro/core/result.hpp>
 #include <monro/hooks/fixed_coordinates.hpp>
 #include <monro/hooks/projection.hpp>
-#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 #include <monro/methods/solve/constraints.hpp>
 #include <monro/methods/solve/dispersed.hpp>
-#include <monro/methods/solve/find_root.hpp>
 #include <monro/methods/solve/options.hpp>
-#ifndef MONRO_SEPARATE_SOLVE
 #include <monro/methods/solve/run.hpp>
-#endif
+#include <monro/methods/solve/version_1.hpp>
+#include <monro/parallel/thread_executor.hpp>
+#include <monro/solver/allowance.hpp>
+#include <monro/solver/field_archive.hpp>
 
 #include <Eigen/Core>
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -33,27 +32,34 @@ namespace monro {
 /// choose. A named chain is used by reference and keeps its state, and a temporary one is kept. If
 /// it can be copied, it also is: the copies share its steps over threads, and check the answer. f
 /// should be NaN where θ is outside a domain that is not a box.
-template <Parameter Theta, Chain<Theta> C>
+template <Parameter Theta, Chain<Theta> C, Executor E = thread_executor>
 class root_solver {
  public:
   template <Constraint<Theta>... Constraints>
   root_solver(std::type_identity_t<Theta> theta0, C&& chain, const solve_options& options,
               const Constraints&... constraints)
+      : root_solver(std::move(theta0), std::forward<C>(chain), options, E(options.threads),
+                    constraints...) {}
+
+  /// The copies of the chain run on this executor, in place of `options.threads`.
+  template <Constraint<Theta>... Constraints>
+  root_solver(std::type_identity_t<Theta> theta0, C&& chain, const solve_options& options,
+              const E& executor, const Constraints&... constraints)
       : start_(std::move(theta0)),
         chain_(std::forward<C>(chain)),
-        erased_(chain_, start_, options.threads) {
+        erased_(chain_, start_, executor) {
     detail::require(dimension(start_) > 0, "theta has no components");
     detail::require(all_finite(start_), "component ", first_non_finite(start_),
                     " of the starting theta is not finite");
     detail::root::validate(options, dimension(start_));
     Eigen::VectorXd flat(dimension(start_));
     detail::root::copy_values(start_, flat);
-    const Eigen::ArrayXd unbounded = Eigen::ArrayXd::Constant(flat.size(), math::infinity);
+    const math::array unbounded(flat.size(), 1, math::infinity);
     detail::root::constraints all{-unbounded, unbounded};
     (detail::root::add_constraint(all, start_, constraints), ...);
     const double epsilon = std::max<double>(std::numeric_limits<scalar_t<Theta>>::epsilon(),
                                             std::numeric_limits<double>::epsilon());
-    run_ = detail::root::find_root(flat, erased_, epsilon, options, all);
+    run_.emplace(flat, erased_, epsilon, options, all, allowance_on(options, executor));
   }
   root_solver(const root_solver&) = delete;
   root_solver& operator=(const root_solver&) = delete;
@@ -93,26 +99,33 @@ class root_solver {
   }
 
   /// Saves the chain too. It loads into a solver that was constructed with the same arguments,
-  /// with the chain as it was then; only `max_moves` and `threads` may differ.
+  /// with the chain as it was then; the limits, the tolerances and the executor may differ.
   template <class Archive>
   void serialize(Archive& archive) {
-    // Version 1 began with the dimension, which is never 0.
-    std::uint64_t first_word = 0;
-    archive(first_word);
-    auto erased = detail::root::any_archive::of(archive);
-    if (first_word != 0) {
-      detail::require(first_word == dimension(start_), "the saved state has ", first_word,
-                      " parameters, not ", dimension(start_));
-      archive(chain_);
-      return run_->load_version_1(erased);
-    }
-    detail::archive_same(archive, dimension(start_), "parameters");
+    const auto old_size = detail::archive_state(archive, [this](saving::field_archive& fields) {
+      detail::archive_same(fields, dimension(start_), "parameters");
+      run_->serialize(fields);
+    });
+    if (!old_size) return erased_.serialize(archive);
+    detail::require(*old_size == dimension(start_), "the saved state has ", *old_size,
+                    " parameters, not ", dimension(start_));
     archive(chain_);
-    erased_.serialize(archive);
-    run_->serialize(erased);
+    run_->resume_from(detail::root::read_version_1(archive, static_cast<Eigen::Index>(*old_size)));
   }
 
  private:
+  // The chain may be an ensemble that is spread over processes by an executor of its own.
+  [[nodiscard]] allowance allowance_on(const solve_options& options, const E& executor) const {
+    const limits given{options.max_moves, options.max_seconds};
+    if constexpr (requires {
+                    requires SpreadingExecutor<std::decay_t<decltype(chain_.executor())>>;
+                  }) {
+      return {given, chain_.executor()};
+    } else {
+      return {given, executor};
+    }
+  }
+
   [[nodiscard]] Theta shaped(const Eigen::VectorXd& values) const {
     Theta theta = start_;
     detail::root::copy_values(values, theta);
@@ -121,23 +134,33 @@ class root_solver {
 
   Theta start_;
   C chain_;
-  detail::root::erased_chain<std::remove_reference_t<C>, Theta> erased_;
-  std::unique_ptr<detail::root::any_run> run_;
+  detail::root::erased_chain<std::remove_reference_t<C>, Theta, E> erased_;
+  std::optional<detail::root::run<>> run_;
 };
-
-template <ParameterValue Start, class C, class... Constraints>
-root_solver(const Start&, C&&, const solve_options&, const Constraints&...)
-    -> root_solver<detail::plain_t<Start>, C>;
 
 /// A trailing argument of `solve`.
 template <class T, class Theta>
 concept SolveArgument = Constraint<T, Theta> || Watcher<T, Theta>;
 
+/// An executor that follows the options. A length could be called like one, and is not.
+template <class E, class Theta>
+concept SolveExecutor = !SolveArgument<E, Theta> && Executor<E>;
+
+template <ParameterValue Start, class C, Constraint<detail::plain_t<Start>>... Constraints>
+root_solver(const Start&, C&&, const solve_options&, const Constraints&...)
+    -> root_solver<detail::plain_t<Start>, C>;
+
+template <ParameterValue Start, class C, SolveExecutor<detail::plain_t<Start>> E,
+          class... Constraints>
+root_solver(const Start&, C&&, const solve_options&, const E&, const Constraints&...)
+    -> root_solver<detail::plain_t<Start>, C, E>;
+
 /// Runs a `root_solver`, which is given the constraints among the trailing arguments.
 template <ParameterValue Start, Chain<detail::plain_t<Start>> C,
+          SolveExecutor<detail::plain_t<Start>> E,
           SolveArgument<detail::plain_t<Start>>... Arguments>
 solution<detail::plain_t<Start>> solve(const Start& theta0, C&& chain, const solve_options& options,
-                                       Arguments&&... arguments) {
+                                       const E& executor, Arguments&&... arguments) {
   using Theta = detail::plain_t<Start>;
   const auto those = [&]<bool constraints>(std::bool_constant<constraints>) {
     return std::tuple_cat([]<class T>(T& argument) {
@@ -150,11 +173,19 @@ solution<detail::plain_t<Start>> solve(const Start& theta0, C&& chain, const sol
   };
   return std::apply(
       [&](auto&... constraints) {
-        root_solver<Theta, C&> solver(theta0, chain, options, constraints...);
+        root_solver<Theta, C&, E> solver(theta0, chain, options, executor, constraints...);
         return std::apply([&](auto&... hooks) { return solver.run(hooks...); },
                           those(std::false_type{}));
       },
       those(std::true_type{}));
+}
+
+/// The same on `options.threads`.
+template <ParameterValue Start, Chain<detail::plain_t<Start>> C,
+          SolveArgument<detail::plain_t<Start>>... Arguments>
+solution<detail::plain_t<Start>> solve(const Start& theta0, C&& chain, const solve_options& options,
+                                       Arguments&&... arguments) {
+  return solve(theta0, chain, options, thread_executor(options.threads), arguments...);
 }
 
 }  // namespace monro

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
-#include <monro/math/coefficients.hpp>
+#include <monro/math/array.hpp>
+#include <monro/math/linear_algebra.hpp>
 #include <monro/math/require.hpp>
-#include <monro/math/square_matrices.hpp>
 #include <monro/statistics/linear_response.hpp>
 #include <monro/statistics/relaxation_rates.hpp>
 
@@ -17,9 +17,9 @@ namespace monro {
 /// How f responded to the iterates of a stage. Slopes are those of −J P, so 1 if P = −J⁻¹.
 struct stage_response {
   component_rates own;
-  Eigen::MatrixXd slopes;      ///< Empty if only `own` is known.
-  Eigen::MatrixXd covariance;  ///< Of the noise of f, likewise.
-  Eigen::ArrayXd noise;        ///< The standard deviation of P f.
+  math::array slopes;      ///< Empty if only `own` is known.
+  math::array covariance;  ///< Of the noise of f, likewise.
+  math::array noise;       ///< The standard deviation of P f.
 };
 
 /// A preconditioner P that tends to −J⁻¹. It watches a stage of the run, and `adapt` then corrects
@@ -27,17 +27,17 @@ struct stage_response {
 /// attracts. A `dense` one becomes a full matrix once a stage has 2.5 steps for each component;
 /// any other stays diagonal, in time and memory linear in the dimension.
 class learned_preconditioner {
-  using matrix = Eigen::MatrixXd;
+  using array = math::array;
 
  public:
   /// The most by which one adaptation raises a gain.
   static constexpr double largest_boost = 16;
 
-  learned_preconditioner(Eigen::ArrayXd scales, bool dense)
+  learned_preconditioner(array scales, bool dense)
       : scales_(std::move(scales)),
-        origin_(Eigen::VectorXd::Zero(scales_.size())),
-        work_(origin_),
-        y_(origin_),
+        origin_(scales_.size()),
+        work_(scales_.size()),
+        y_(scales_.size()),
         rates_(scales_.size()),
         regression_(dense ? scales_.size() : 0),
         dense_(dense) {
@@ -54,87 +54,90 @@ class learned_preconditioner {
   }
 
   void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
+    const Eigen::Index d = work_.size();
+    detail::require(theta.size() == d && drift.size() == d, "the preconditioner is for ", d,
+                    " components, not ", theta.size());
     if (watching_) record(theta, drift);
     if (coupled()) {
-      work_.noalias() = matrix_ * drift;
-      drift = work_;
+      work_.swap(drift);
+      multiply(matrix_, work_, drift);
     } else {
-      drift.array() *= scales_;
+      const double* const scale = scales_.column(0, d);
+      for (Eigen::Index i = 0; i < d; ++i) drift[i] *= scale[i];
     }
   }
 
   /// What it has seen in 3 or more steps at this gain. A Jacobian, if given, is the starting point
   /// of the regression unless it fits worse than P's own.
-  [[nodiscard]] stage_response response(double gain, const matrix& jacobian = {}) const {
+  [[nodiscard, gnu::cold]] stage_response response(double gain, const array& jacobian = {}) const {
     stage_response seen{rates_.estimate(gain, 1 / largest_boost), {}, {}, {}};
     seen.noise = scales_ * seen.own.noise;
     if (!dense_ || !(coupled() || regression_.determined() || jacobian.size() > 0)) return seen;
-    matrix prior = seen.own.slopes.matrix().asDiagonal();
+    array prior = seen.own.slopes.as_diagonal();
     if (jacobian.size() > 0) {
-      const matrix given = -detail::times(jacobian, whole());
-      const Eigen::ArrayXd left = regression_.noise(prior).diagonal();
-      const Eigen::ArrayXd by_given = regression_.noise(given).diagonal();
+      const array given = -times(jacobian, whole());
+      const array left = regression_.noise(prior).diagonal();
+      const array by_given = regression_.noise(given).diagonal();
       if ((left > 0).select(by_given / left, 1).mean() <= 1) prior = given;
     }
     seen.slopes = regression_.estimate(prior);
     seen.covariance = regression_.noise(seen.slopes);
-    seen.noise = detail::deviations(whole(), seen.covariance);
+    seen.noise = deviations(whole(), seen.covariance);
     return seen;
   }
 
   /// Corrects P, holding the root mean square of P f within `most_drift`, and returns what its
   /// standard deviation will be.
-  Eigen::ArrayXd adapt(const stage_response& seen, const Eigen::ArrayXd& most_drift) {
+  [[gnu::cold]] array adapt(const stage_response& seen, const array& most_drift) {
     if (seen.slopes.size() == 0) {
-      const Eigen::ArrayXd size =
-          scales_ * (seen.own.noise.square() + seen.own.mean.square()).sqrt();
-      const Eigen::ArrayXd wanted = seen.own.slopes.inverse();
-      const Eigen::ArrayXd factors = (size > 0).select(wanted.min(most_drift / size), wanted);
-      rescale((factors > 0 && factors.isFinite()).select(factors, 1 / largest_boost));
+      const array size = scales_ * (seen.own.noise.square() + seen.own.mean.square()).sqrt();
+      const array wanted = 1 / seen.own.slopes;
+      const array factors = (size > 0).select(wanted.min(most_drift / size), wanted);
+      rescale((factors > 0 && factors.finite()).select(factors, 1 / largest_boost));
       return scales_ * seen.own.noise;
     }
-    matrix slopes = seen.slopes;
     const double boost = seen.own.drifting ? largest_boost : boost_at_rest;
-    slopes.diagonal().array() += 1 / boost;
-    const matrix stiffness = detail::times(slopes / (1 + 1 / boost), whole_inverse());
-    const matrix inverse = damped(stiffness, seen, most_drift), next = detail::inverted(inverse);
-    if (all_finite(next) && all_finite(inverse) && (inverse.diagonal().array() != 0).all()) {
+    const array slopes = seen.slopes + array(scales_.size(), 1, 1 / boost).as_diagonal();
+    const array stiffness = times(slopes / (1 + 1 / boost), whole_inverse());
+    const array inverse = damped(stiffness, seen, most_drift), next = inverted(inverse);
+    if (next.finite().all() && inverse.finite().all() && (inverse.diagonal() != 0).all()) {
       matrix_ = next;
       inverse_ = inverse;
-      scales_ = inverse.diagonal().array().abs().inverse();
+      scales_ = 1 / inverse.diagonal().abs();
     } else {
       rescale(1 / largest_boost);
     }
-    return detail::deviations(whole(), seen.covariance);
+    return deviations(whole(), seen.covariance);
   }
 
   /// Multiplies the gain of each component of f.
-  void rescale(const Eigen::ArrayXd& factors) {
+  void rescale(const array& factors) {
     scales_ *= factors;
     if (!coupled()) return;
-    matrix_ = matrix_ * factors.matrix().asDiagonal();
-    inverse_ = factors.inverse().matrix().asDiagonal() * inverse_;
+    matrix_ *= factors.transpose();
+    inverse_ /= factors;
   }
-  void rescale(double factor) { rescale(Eigen::ArrayXd::Constant(scales_.size(), factor)); }
+  void rescale(double factor) { rescale(array(1, 1, factor)); }
 
   [[nodiscard]] bool coupled() const { return matrix_.size() > 0; }
   /// One over the diagonal of P⁻¹.
-  [[nodiscard]] const Eigen::ArrayXd& scales() const { return scales_; }
+  [[nodiscard]] const array& scales() const { return scales_; }
   /// P⁻¹.
-  [[nodiscard]] matrix whole_inverse() const {
-    return coupled() ? inverse_ : matrix(scales_.inverse().matrix().asDiagonal());
+  [[nodiscard]] array whole_inverse() const {
+    return coupled() ? inverse_ : (1 / scales_).as_diagonal();
   }
   /// The root mean square of P f over the stage, with P as it is now.
-  [[nodiscard]] Eigen::ArrayXd drift_size(const stage_response& seen) const {
+  [[nodiscard]] array drift_size(const stage_response& seen) const {
     if (!coupled()) return scales_ * seen.own.size;
-    return detail::deviations(matrix_, regression_.second_moment());
+    return deviations(matrix_, regression_.second_moment());
   }
   [[nodiscard]] const linear_response& regression() const { return regression_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, scales_, origin_, rates_, regression_, watching_, begun_);
-    detail::archive_resized(archive, matrix_, inverse_);
+    detail::archive_fields(archive, "scales matrix inverse origin rates regression watching begun",
+                           scales_, matrix_, inverse_, origin_, rates_, regression_, watching_,
+                           begun_);
   }
 
  private:
@@ -147,31 +150,25 @@ class learned_preconditioner {
   /// Keeps a damping on a component of f that has been 0 throughout.
   static constexpr double least_damped_share = 1e-3;
 
-  [[nodiscard]] matrix whole() const {
-    return coupled() ? matrix_ : matrix(scales_.matrix().asDiagonal());
-  }
+  [[nodiscard]] array whole() const { return coupled() ? matrix_ : scales_.as_diagonal(); }
 
   // Levenberg's −J + λ D, where the diagonal gain D⁻¹ would make steps the size of the limits. λ is
   // the least that keeps the drift within them and is twice any repulsion of the flow D⁻¹ h.
-  [[nodiscard]] matrix damped(const matrix& stiffness, const stage_response& seen,
-                              const Eigen::ArrayXd& limits) const {
-    const Eigen::VectorXd base = (seen.own.size / limits).max(least_damped_share / scales_);
-    const matrix flow = (base.array() * limits).inverse().matrix().asDiagonal() * stiffness *
-                        limits.matrix().asDiagonal();
+  [[nodiscard, gnu::cold]] array damped(const array& stiffness, const stage_response& seen,
+                                        const array& limits) const {
+    const array base = (seen.own.size / limits).max(least_damped_share / scales_);
+    const array flow = 1 / (base * limits) * stiffness * limits.transpose();
     const auto with = [&](double power) {
-      matrix sum = stiffness;
-      sum.diagonal() += std::exp2(power) * base;
-      return sum;
+      return stiffness + (std::exp2(power) * base).as_diagonal();
     };
-    const matrix mean = seen.own.mean;
-    const matrix moment = seen.covariance + detail::times(mean, mean.transpose());
+    const array moment = seen.covariance + seen.own.mean * seen.own.mean.transpose();
     const auto allowed = [&](double power) {
-      return (detail::deviations(detail::inverted(with(power)), moment) <= limits).all() &&
-             detail::eigenvalues_above(flow, -std::exp2(power) / 2, std::exp2(power) / 2);
+      return (deviations(inverted(with(power)), moment) <= limits).all() &&
+             eigenvalues_above(flow, -std::exp2(power) / 2, std::exp2(power) / 2);
     };
     double low = least_damping, high = most_damping;
     if (allowed(low)) return with(low);
-    if (!allowed(high)) return (base + stiffness.diagonal().cwiseAbs()).asDiagonal();
+    if (!allowed(high)) return (base + stiffness.diagonal().abs()).as_diagonal();
     for (int i = 0; i < bisections; ++i) {
       const double middle = (low + high) / 2;
       (allowed(middle) ? high : low) = middle;
@@ -182,20 +179,22 @@ class learned_preconditioner {
   // In the coordinates y = P⁻¹θ the recursion is y += γ f, whatever the units of θ.
   void record(const Eigen::VectorXd& theta, const Eigen::VectorXd& f) {
     if (!std::exchange(begun_, true)) origin_ = theta;
+    const Eigen::Index d = theta.size();
+    const double *const origin = origin_.column(0, d), *const scale = scales_.column(0, d);
     if (coupled()) {
-      work_ = theta - origin_;
-      y_.noalias() = inverse_ * work_;
+      for (Eigen::Index i = 0; i < d; ++i) work_[i] = theta[i] - origin[i];
+      multiply(inverse_, work_, y_);
     } else {
-      y_ = (theta - origin_).array() / scales_;
+      for (Eigen::Index i = 0; i < d; ++i) y_[i] = (theta[i] - origin[i]) / scale[i];
     }
     rates_.add(y_, f);
     if (dense_) regression_.add(y_, f);
   }
 
-  Eigen::ArrayXd scales_;
-  matrix matrix_;  // empty while P is diagonal
-  matrix inverse_;
-  Eigen::VectorXd origin_;
+  array scales_;
+  array matrix_;  // empty while P is diagonal
+  array inverse_;
+  array origin_;
   Eigen::VectorXd work_;
   Eigen::VectorXd y_;
   relaxation_rates rates_;

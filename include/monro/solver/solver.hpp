@@ -5,11 +5,13 @@
 #include <monro/core/hook_calls.hpp>
 #include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/solver/allowance.hpp>
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <utility>
 
@@ -21,28 +23,48 @@ struct stage {
   stage(C& its_chain, G its_gain, L& its_length, Hooks&... its_hooks)
       : chain(its_chain), gain(std::move(its_gain)), length(its_length), hooks(its_hooks...) {}
 
+  /// The same stage, if this many replicas each make the k moves of a step.
+  stage of_replicas(std::uint64_t count) && {
+    replicas = count;
+    return std::move(*this);
+  }
+
   C& chain;
   G gain;
   L& length;
   std::tuple<Hooks&...> hooks;
+  std::uint64_t replicas = 1;
+};
+
+/// What every solver's result has.
+template <class R>
+concept Outcome = requires(R& fit) {
+  { fit.status } -> std::same_as<status&>;
+  { fit.reason } -> std::same_as<std::string&>;
+  { fit.steps } -> std::same_as<std::uint64_t&>;
+  { fit.moves } -> std::same_as<std::uint64_t&>;
 };
 
 /// The statistics of one kind of problem, as a series of stages.
-/// - `stage()` is the present one. It is asked for again after a pause.
-/// - `next(run, max_moves)` is called when a stage has completed or diverged. It gives a verdict,
-///   or sets up another stage. It may move `run.theta`, and adds to `run.moves` any moves that the
-///   driver has not counted.
-/// - `report(run)` is what the user gets, at any time. It has a `status` and a `reason`.
+/// - `stage(left)` is the present one. It is asked for again after a pause. A hook of it that
+///   returns `out_of_budget` ends the run as the limits would.
+/// - `next(run, left)` is called when a stage has ended in any other way. It gives a verdict, or
+///   nothing once it has set up another stage, and may move `run.theta`. If `left.must_pause()`, it
+///   may return `stopped`, and is called again when the run goes on.
+/// - `report(run, outcome, left)` is what the user gets, at any time. The solver adds the counts.
+///
+/// It may also have `wind_up(run, left)`, which is called before the report when the limits are
+/// reached, and `reopens(run, verdict, left)`: whether a verdict was too early for the present
+/// options, in which case `next` is called again.
 template <class M>
 concept Method = requires(M& method, const M& viewed, result<typename M::parameter_type>& run,
-                          std::uint64_t max_moves) {
-  method.stage().hooks;
-  { method.next(run, max_moves) } -> std::same_as<std::optional<status>>;
-  viewed.report(run).status;
-  viewed.report(run).reason;
+                          allowance& left) {
+  method.stage(std::as_const(left)).hooks;
+  { method.next(run, left) } -> std::same_as<std::optional<status>>;
+  { viewed.report(std::as_const(run), status{}, std::as_const(left)) } -> Outcome;
 };
 
-/// Runs the stages of a method on the driver. It owns the user's hooks, pausing, the budget and the
+/// Runs the stages of a method on the driver. It owns the user's hooks, pausing, the limits and the
 /// status. The rest of the constructor's arguments construct the method.
 template <Method M>
 class solver {
@@ -50,55 +72,120 @@ class solver {
 
  public:
   template <class... Arguments>
-  solver(Theta theta0, std::uint64_t max_moves, Arguments&&... arguments)
-      : method_(std::forward<Arguments>(arguments)...),
-        run_{std::move(theta0)},
-        max_moves_(max_moves) {}
+  solver(Theta theta0, allowance left, Arguments&&... arguments)
+      : left_(std::move(left)),
+        method_(std::forward<Arguments>(arguments)...),
+        run_{std::move(theta0)} {
+    left_.tick();
+  }
 
-  /// Goes on to a verdict, to the end of the budget, or until a hook stops it. A pause changes
-  /// nothing in what follows.
+  /// Goes on to a verdict, to the limits, or until a hook stops it. A pause changes nothing in what
+  /// follows. Observers see each step once. Stopping rules may also be asked during a long check,
+  /// with the step before it and no drift.
   template <Watcher<Theta>... Hooks>
   auto run(Hooks&&... hooks) {
     if (run_.steps == 0) (detail::start(hooks, run_.theta), ...);
-    std::optional<status> pause;
-    // As an observer this sees the last step of a stage too, which a later stopping rule would not.
-    const auto watch = [&](const step<Theta>& taken) { pause = detail::watch(taken, hooks...); };
-    const auto obey = [&pause](const step<Theta>& /*taken*/) { return pause.has_value(); };
-    while (!ended_ && !pause) {
-      auto now = method_.stage();
-      const budget left{.steps = unlimited, .moves = max_moves_ - std::min(run_.moves, max_moves_)};
-      run_ = std::apply(
-          [&](auto&... own) {
-            return averaged_robbins_monro(run_, now.chain, now.gain, now.length, left, own...,
-                                          watch, obey);
-          },
-          now.hooks);
-      if (run_.status == status::out_of_budget || run_.status == status::stopped) break;
-      const std::optional<status> verdict = method_.next(run_, max_moves_);
-      ended_ = verdict.has_value();
-      run_.status = verdict.value_or(status::completed);
-    }
-    if (ended_ || !pause) return method_.report(run_);
-    auto fit = method_.report(run_);
-    fit.status = *pause;
-    fit.reason = "a hook stopped the run";
-    return fit;
+    if constexpr (sizeof...(Hooks) == 0) return go_on({});
+    return go_on([&](const step<Theta>& taken, bool is_new) {
+      return is_new ? detail::watch(taken, hooks...) : detail::ask(taken, hooks...);
+    });
   }
 
   [[nodiscard]] M& method() { return method_; }
-  [[nodiscard]] result<Theta>& position() { return run_; }
+  [[nodiscard]] const M& method() const { return method_; }
 
-  /// The budget is not saved, so a run that spent its own goes on under a larger one.
+  /// Takes over from another run. `all_moves` has those of every replica, and of the checks.
+  void resume_at(Theta theta, std::uint64_t steps, std::uint64_t moves, std::uint64_t all_moves) {
+    run_ = {.theta = std::move(theta), .steps = steps, .moves = moves};
+    left_.spend(all_moves - left_.moves());
+    verdict_.reset();
+    in_stage_ = true;
+  }
+
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(run_, ended_, method_);
+    detail::archive_fields(archive, "run spent in_stage gain k method", run_, left_, in_stage_,
+                           last_gain_, last_k_, method_);
+    bool ended = verdict_.has_value();
+    status verdict = verdict_.value_or(status::completed);
+    detail::archive_fields(archive, "ended verdict", ended, verdict);
+    verdict_ = ended ? std::optional(verdict) : std::nullopt;
   }
 
  private:
+  using watcher = std::function<std::optional<status>(const step<Theta>&, bool is_new)>;
+
+  // The hooks are erased so that the driver is compiled once for all of them.
+  auto go_on(const watcher& watch) {
+    std::optional<status> pause;
+    left_.resume([&] {
+      const Theta no_drift{};
+      if (watch && !pause)
+        pause = watch({run_.steps, run_.theta, no_drift, last_gain_, last_k_, run_.moves}, false);
+      return pause.has_value();
+    });
+    if constexpr (requires { method_.reopens(run_, *verdict_, left_); }) {
+      if (verdict_ && method_.reopens(run_, *verdict_, left_)) verdict_.reset();
+    }
+    while (!verdict_ && (in_stage_ ? !pause && run_stage(watch, pause) : ask_method())) {
+    }
+    if constexpr (requires { method_.wind_up(run_, left_); }) {
+      if (!verdict_ && !pause) method_.wind_up(run_, left_);
+    }
+    left_.tick();
+    left_.resume({});
+
+    const status outcome = verdict_.value_or(pause ? status::stopped : status::out_of_budget);
+    auto fit = method_.report(run_, outcome, left_);
+    if (pause && !verdict_) {
+      fit.status = *pause;
+      fit.reason = "a hook stopped the run";
+    }
+    fit.steps = run_.steps;
+    fit.moves = left_.moves();
+    return fit;
+  }
+
+  // These two return whether the run can go on.
+  bool ask_method() {
+    verdict_ = method_.next(run_, left_);
+    if (verdict_ == status::stopped) return verdict_.reset(), false;
+    in_stage_ = !verdict_;
+    return true;
+  }
+
+  bool run_stage(const watcher& watch, std::optional<status>& pause) {
+    run_.refused_length = 0;
+    if (left_.seconds_left() <= 0) return false;
+    // As an observer this sees the last step of a stage too, which a later stopping rule would not.
+    const auto observe = [&](const step<Theta>& taken) {
+      last_gain_ = taken.gain;
+      last_k_ = taken.k;
+      left_.tick();
+      if (watch) pause = watch(taken, true);
+    };
+    const auto obey = [&](const step<Theta>&) { return pause || left_.seconds_left() <= 0; };
+    auto now = method_.stage(std::as_const(left_));
+    const std::uint64_t before = run_.moves;
+    const budget most{.steps = unlimited, .moves = left_.moves_left() / now.replicas};
+    run_ = std::apply(
+        [&](auto&... own) {
+          return averaged_robbins_monro(std::move(run_), now.chain, now.gain, now.length, most,
+                                        own..., observe, obey);
+        },
+        now.hooks);
+    left_.spend((run_.moves - before) * now.replicas);
+    in_stage_ = run_.status == status::out_of_budget || run_.status == status::stopped;
+    return !in_stage_;
+  }
+
+  allowance left_;
   M method_;
   result<Theta> run_;
-  std::uint64_t max_moves_;
-  bool ended_ = false;
+  std::optional<status> verdict_;
+  bool in_stage_ = true;
+  double last_gain_ = 0;
+  std::uint64_t last_k_ = 0;
 };
 
 }  // namespace monro

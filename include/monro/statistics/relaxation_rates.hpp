@@ -1,6 +1,8 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
+#include <monro/math/require.hpp>
 
 #include <Eigen/Core>
 
@@ -13,29 +15,30 @@ namespace monro {
 struct component_rates {
   /// −∂f_i/∂y_i, which is 1 for f = −y + noise. Of the values within a standard error of the
   /// estimate, it is the nearest to 1.
-  Eigen::ArrayXd slopes;
-  Eigen::ArrayXd mean;    ///< Of f.
-  Eigen::ArrayXd size;    ///< The root mean square of f.
-  Eigen::ArrayXd noise;   ///< The standard deviation of what its own component of y leaves of it.
-  Eigen::ArrayXd events;  ///< The steps in which f was not 0.
-  bool drifting;          ///< Whether some component is still on its way, and too slowly.
-  bool sparse;            ///< Whether f is 0 or changes in a few steps only, in some component.
+  math::array slopes;
+  math::array mean;    ///< Of f.
+  math::array size;    ///< The root mean square of f.
+  math::array noise;   ///< The standard deviation of what its own component of y leaves of it.
+  math::array events;  ///< The steps in which f was not 0.
+  bool drifting;       ///< Whether some component is still on its way, and too slowly.
+  bool sparse;         ///< Whether f is 0 or changes in a few steps only, in some component.
 };
 
 /// Estimates how fast each component of y returns, in time and memory linear in the dimension.
 class relaxation_rates {
  public:
-  explicit relaxation_rates(Eigen::Index dimension) : sums_(columns, dimension) { clear(); }
+  explicit relaxation_rates(Eigen::Index dimension) : sums_(columns, dimension) {}
 
   void clear() {
-    sums_.setZero();
+    std::fill(sums_.begin(), sums_.end(), 0);
     count_ = 0;
   }
 
   /// f at y. The first y is 0.
   void add(const Eigen::VectorXd& y, const Eigen::VectorXd& f) {
+    detail::require(y.size() == f.size(), "y and f must have the same size");
     for (Eigen::Index i = 0; i < y.size(); ++i) {
-      double* const s = &sums_(0, i);
+      double* const s = sums_.column(i, columns);
       const double move = y[i] - s[last_y], change = count_ > 0 ? f[i] - s[last_f] : 0;
       s[last_y] = y[i];
       s[last_f] = f[i];
@@ -55,40 +58,39 @@ class relaxation_rates {
   }
 
   /// Needs at least 3 steps. No slope is below `least` times the share of γ f that y took.
-  [[nodiscard]] component_rates estimate(double gain, double least) const {
-    const Eigen::ArrayXd f = mean(f_sum), squares = mean(f_squares), moves = mean(move_squares);
-    const Eigen::ArrayXd covariance = mean(products) - f * mean(y_sum);
-    const Eigen::ArrayXd variance = mean(y_squares) - mean(y_sum).square();
-    const Eigen::ArrayXd secant = (variance > 0).select(-covariance / variance, 0);
-    const Eigen::ArrayXd scatter = (squares - f.square()).max(0);
+  [[nodiscard, gnu::cold]] component_rates estimate(double gain, double least) const {
+    const math::array f = mean(f_sum), squares = mean(f_squares), moves = mean(move_squares);
+    const math::array covariance = mean(products) - f * mean(y_sum);
+    const math::array variance = mean(y_squares) - mean(y_sum).square();
+    const math::array secant = (variance > 0).select(-covariance / variance, 0);
+    const math::array scatter = (squares - f.square()).max(0);
     // A trust region may have let through less than the whole gain.
-    const Eigen::ArrayXd taken =
+    const math::array taken =
         (moves > 0 && squares > 0)
             .select((moves / squares * count_ / (count_ - 1)).sqrt().min(gain), gain);
-    const Eigen::Array<bool, Eigen::Dynamic, 1> on_its_way =
+    const math::array on_its_way =
         count_ * f.square() > std::pow(drift_sigmas + largest_of_d(), 2) * scatter;
 
     component_rates found;
     found.slopes = on_its_way.select(secant.max(least * gain / taken), slopes(gain, taken));
     found.slopes = (squares > 0).select(found.slopes.max(least), 1);
     found.mean = f;
-    found.events = sums_.row(events).transpose();
+    found.events = sum(events);
     found.size = squares.sqrt();
     found.noise = ((scatter + secant * covariance).max(0) * count_ / (count_ - 2)).sqrt();
     found.drifting = (on_its_way && secant * taken < gain / 2).any();
-    const Eigen::ArrayXd changes = mean(change_squares);
-    const Eigen::ArrayXd kurtosis =
-        (changes > 0).select(mean(change_fourths) / changes.square(), 0);
+    const math::array changes = mean(change_squares);
+    const math::array kurtosis = (changes > 0).select(mean(change_fourths) / changes.square(), 0);
     const double of_few_steps = count_ / few_steps;
     found.sparse = (squares == 0).any() ||
                    kurtosis.mean() > std::min(heavy_kurtosis, of_few_steps) ||
-                   kurtosis.maxCoeff() > std::max(heavy_kurtosis, of_few_steps);
+                   kurtosis.largest() > std::max(heavy_kurtosis, of_few_steps);
     return found;
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, sums_, count_);
+    detail::archive_fields(archive, "sums count", sums_, count_);
   }
 
  private:
@@ -105,7 +107,10 @@ class relaxation_rates {
   /// If this many steps hold all the change of f, its kurtosis is the count over it.
   static constexpr double few_steps = 3;
 
-  [[nodiscard]] Eigen::ArrayXd mean(column of) const { return sums_.row(of).transpose() / count_; }
+  [[nodiscard]] math::array sum(column of) const {
+    return sums_.block(of, 0, 1, sums_.cols()).transpose();
+  }
+  [[nodiscard]] math::array mean(column of) const { return sum(of) / count_; }
   [[nodiscard]] double largest_of_d() const {
     return std::sqrt(2 * std::log(static_cast<double>(sums_.cols())));
   }
@@ -113,22 +118,22 @@ class relaxation_rates {
   // If y is an autoregression that loses the share a of its displacement in a step, its recent path
   // has 1/((1 + memory)(1 − memory + a · memory)) times the variance of a move. Slow modes of other
   // components hardly enter, and a reaches 2 where a fast one is about to be unstable.
-  [[nodiscard]] Eigen::ArrayXd slopes(double gain, const Eigen::ArrayXd& taken) const {
-    const Eigen::ArrayXd moves = mean(move_squares);
-    const Eigen::ArrayXd rate = (moves > 0).select(
+  [[nodiscard, gnu::cold]] math::array slopes(double gain, const math::array& taken) const {
+    const math::array moves = mean(move_squares);
+    const math::array rate = (moves > 0).select(
         (moves / mean(path_squares) / (1 + memory) - (1 - memory)).max(0) / memory, gain);
     const double error = std::sqrt(gain / count_);
     // James and Stein's shrinkage, but for rates that stand out from all the others.
-    const Eigen::ArrayXd own = rate - rate.mean();
+    const math::array own = rate - rate.mean();
     const double kept = std::max(0.0, 1 - error * error / own.square().mean());
     const double shared = 1 / std::sqrt(static_cast<double>(own.size()));
-    const Eigen::ArrayXd weight = (own.abs() > largest_of_d() * error).cast<double>().max(kept);
-    const Eigen::ArrayXd shrunk = rate.mean() + weight * own;
-    const Eigen::ArrayXd doubt = error * (weight + shared).min(1).sqrt();
+    const math::array weight = (own.abs() > largest_of_d() * error).max(kept);
+    const math::array shrunk = rate.mean() + weight * own;
+    const math::array doubt = error * (weight + shared).min(1).sqrt();
     return ((shrunk - doubt) / taken).max(1).min((shrunk + doubt) / taken);
   }
 
-  Eigen::ArrayXXd sums_;
+  math::array sums_;
   double count_ = 0;
 };
 

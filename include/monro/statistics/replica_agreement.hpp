@@ -1,6 +1,7 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/quantiles.hpp>
 
 #include <Eigen/Core>
@@ -18,17 +19,21 @@ class replica_agreement {
     const Eigen::Index replicas = std::ssize(drifts) / d;
     if (replicas < 2) return;
     if (sums_.cols() != replicas) {
-      sums_.setZero(d, replicas);
-      squares_ = sizes_ = Eigen::ArrayXd::Zero(d);
+      sums_ = math::array(d, replicas);
+      squares_ = sizes_ = math::array(d);
       moves_ = steps_ = 0;
     }
-    const Eigen::Map<const Eigen::ArrayXXd> own(drifts.data(), d, replicas);
-    const Eigen::ArrayXd mean = own.rowwise().mean();
+    const math::array mean = math::array(drifts.data(), d, replicas).row_means();
+    double* const squares = squares_.column(0, d);
     for (Eigen::Index r = 0; r < replicas; ++r) {
-      sums_.col(r) += k * (own.col(r) - mean);
-      squares_ += k * (own.col(r) - mean).square();
+      double* const sums = sums_.column(r, d);
+      for (Eigen::Index i = 0; i < d; ++i) {
+        const double deviation = drifts[r * d + i] - mean.data()[i];
+        sums[i] += k * deviation;
+        squares[i] += k * deviation * deviation;
+      }
     }
-    sizes_ += k * mean.square();
+    for (Eigen::Index i = 0; i < d; ++i) sizes_[i] += k * mean[i] * mean[i];
     moves_ += k;
     ++steps_;
   }
@@ -38,24 +43,23 @@ class replica_agreement {
   [[nodiscard]] bool holds(double level, double rounding = 0) const {
     if (steps_ < 2) return true;
     const auto replicas = static_cast<double>(sums_.cols());
-    const Eigen::ArrayXXd between = sums_.square() / moves_;
-    const Eigen::ArrayXd within =
-        (squares_ - between.rowwise().sum()).max(0) / (replicas * (steps_ - 1));
+    const math::array between = sums_.square() / moves_;
+    const math::array within = (squares_ - between.row_sums()).max(0) / (replicas * (steps_ - 1));
     const double limit = math::student_quantile(level / 2 / static_cast<double>(sums_.size()),
                                                 (replicas - 1) * (steps_ - 1));
-    return (between.rowwise().maxCoeff() <= limit * limit * within + rounding * sizes_).all();
+    return (between <= limit * limit * within + rounding * sizes_).all();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_resized(archive, sums_, squares_, sizes_);
-    archive(moves_, steps_);
+    detail::archive_fields(archive, "sums squares sizes moves steps", sums_, squares_, sizes_,
+                           moves_, steps_);
   }
 
  private:
-  Eigen::ArrayXXd sums_;
-  Eigen::ArrayXd squares_;
-  Eigen::ArrayXd sizes_;
+  math::array sums_;
+  math::array squares_;
+  math::array sizes_;
   double moves_ = 0;
   double steps_ = 0;
 };

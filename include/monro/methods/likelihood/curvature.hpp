@@ -1,6 +1,6 @@
 #pragma once
 
-#include <monro/math/whitening.hpp>
+#include <monro/methods/likelihood/whitening.hpp>
 
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>

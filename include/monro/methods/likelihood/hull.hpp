@@ -1,7 +1,7 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
-#include <monro/math/whitening.hpp>
+#include <monro/methods/likelihood/whitening.hpp>
 
 #include <Eigen/Core>
 #include <Eigen/QR>

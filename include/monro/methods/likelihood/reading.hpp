@@ -1,9 +1,9 @@
 #pragma once
 
 #include <monro/math/elementary.hpp>
-#include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
 #include <monro/methods/likelihood/curvature.hpp>
+#include <monro/methods/likelihood/whitening.hpp>
 
 #include <Eigen/Core>
 

@@ -3,10 +3,10 @@
 #include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
 #include <monro/math/quantiles.hpp>
-#include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
 #include <monro/methods/likelihood/pace.hpp>
 #include <monro/methods/likelihood/pooled_information.hpp>
+#include <monro/methods/likelihood/whitening.hpp>
 
 #include <Eigen/Core>
 

@@ -3,8 +3,10 @@
 #include <monro/core/concepts.hpp>
 #include <monro/kernel/iid.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
+#include <monro/parallel/spread.hpp>
 #include <monro/parallel/thread_executor.hpp>
 #include <monro/random/generator.hpp>
 
@@ -33,10 +35,9 @@ concept ReplicatedChain = Chain<C, Theta> && requires(C& chain, const Theta& the
 
 namespace detail::root {
 
-using Eigen::ArrayXd;
 using Eigen::Index;
-using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using math::array;
 
 template <Coefficients From, Coefficients To>
 void copy_values(const From& from, To& to) {
@@ -72,11 +73,11 @@ class any_chain {
   [[nodiscard]] virtual bool independent() const = 0;
 };
 
-template <class C, Parameter Theta>
+template <class C, Parameter Theta, Executor E>
 class erased_chain final : public any_chain {
  public:
-  erased_chain(C& chain, const Theta& shape, int threads)
-      : given_(&chain), theta_(shape), drift_(shape), executor_(threads) {
+  erased_chain(C& chain, const Theta& shape, E executor)
+      : given_(&chain), theta_(shape), drift_(shape), executor_(std::move(executor)) {
     if constexpr (copyable) initial_ = std::make_unique<C>(std::as_const(chain));
   }
 
@@ -99,7 +100,8 @@ class erased_chain final : public any_chain {
 
   [[nodiscard]] std::unique_ptr<any_chain> copy([[maybe_unused]] bool as_given) const override {
     if constexpr (copyable) {
-      return std::unique_ptr<any_chain>(new erased_chain(as_given ? *initial_ : first(), theta_));
+      return std::unique_ptr<any_chain>(new erased_chain(
+          std::make_unique<C>(std::as_const(as_given ? *initial_ : first())), theta_, executor_));
     } else {
       return nullptr;
     }
@@ -124,9 +126,13 @@ class erased_chain final : public any_chain {
     || requires { requires is_iid<typename C::chain_type::kernel_type>; };
   }
 
-  /// Everything but the chain that was given.
   template <class Archive>
-  void serialize([[maybe_unused]] Archive& archive) {
+  void serialize(Archive& archive) {
+    if constexpr (requires { given_->gather(); }) {
+      given_->gather();
+      if (own_) own_->gather();
+    }
+    archive(*given_);
     if constexpr (copyable) {
       bool restarted = own_ != nullptr;
       std::uint64_t count = forks_.size();
@@ -163,8 +169,8 @@ class erased_chain final : public any_chain {
     Theta drift;
   };
 
-  erased_chain(const C& chain, const Theta& shape)
-      : own_(std::make_unique<C>(chain)), theta_(shape), drift_(shape) {}
+  erased_chain(std::unique_ptr<C> chain, const Theta& shape, E executor)
+      : own_(std::move(chain)), theta_(shape), drift_(shape), executor_(std::move(executor)) {}
 
   [[nodiscard]] C& first() const { return own_ ? *own_ : *given_; }
 
@@ -187,7 +193,12 @@ class erased_chain final : public any_chain {
     const double alone = seconds_a_move_ * static_cast<double>(k);
     const auto began = clock::now();
     const bool shared = alone > seconds_worth_threads && began >= threads_rest_until_;
-    (shared ? executor_ : thread_executor(1))(count, run);
+    // Any process may have any fork in the next step, so they share its state as well.
+    const auto results = [&](auto& archive, std::size_t i) {
+      if constexpr (forkable)
+        i > 0 ? archive(forks_[i - 1]->chain, forks_[i - 1]->drift) : archive(first(), drift_);
+    };
+    run_and_share(executor_, count, run, results, !shared);
     if (shared) {
       const auto ended = clock::now();
       const auto lost = ended - began - std::chrono::duration<double>(alone);
@@ -211,7 +222,7 @@ class erased_chain final : public any_chain {
   std::vector<std::unique_ptr<forked>> forks_;
   Theta theta_;
   Theta drift_;
-  thread_executor executor_{1};
+  E executor_;
   double seconds_a_move_ = 0;
   std::chrono::steady_clock::time_point threads_rest_until_;
 };

@@ -28,19 +28,19 @@ class best_estimate {
 
   /// The mean over a stage of so many moves and over those since θ last drifted, which it may still
   /// have done early in the first of them.
-  [[nodiscard]] ArrayXd pooled_with(const batch_series& iterates, double moves) const {
+  [[nodiscard]] array pooled_with(const batch_series& iterates, double moves) const {
     if (moves_ == 0) return iterates.late_mean();
     return found_.centre + moves / (moves + moves_) * (iterates.mean() - found_.centre);
   }
 
   /// A pilot has ended at z.
-  void add(const batch_series& iterates, double moves, const ArrayXd& z, bool drifting) {
+  void add(const batch_series& iterates, double moves, const array& z, bool drifting) {
     if (measured()) return;
     drifting ? replace({z}) : replace({pooled_with(iterates, moves)}, moves_ + moves);
   }
 
   /// θ goes back to the start from z, which is worth keeping unless it has `escaped`.
-  void restart(const ArrayXd& z, bool escaped) {
+  void restart(const array& z, bool escaped) {
     if (escaped) {
       earlier_ = {};
     } else if (!measured() && !earlier_is_better()) {
@@ -61,7 +61,8 @@ class best_estimate {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, found_, earlier_, moves_, earlier_moves_);
+    archive_fields(archive, "found earlier moves earlier_moves", found_, earlier_, moves_,
+                   earlier_moves_);
   }
 
  private:

@@ -68,7 +68,7 @@ void add_constraint(constraints& all, const Theta& start, [[maybe_unused]] const
   } else if constexpr (Constraint<T, Theta>) {
     require(!all.least_length, "solve takes one length");
     const auto length = std::make_shared<T>(given);
-    all.save_length = [length](any_archive& archive) { archive_if_stateful(archive, *length); };
+    all.save_length = [length](field_archive& archive) { archive_if_stateful(archive, *length); };
     all.least_length = [length, theta = start](std::uint64_t n, const VectorXd& values) mutable {
       copy_values(values, theta);
       return static_cast<double>(checked_length((*length)(n, std::as_const(theta)), n));

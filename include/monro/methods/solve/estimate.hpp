@@ -26,8 +26,9 @@ class student_table {
       : probability_((1 + confidence) / 2), limit_(math::normal_quantile(probability_)) {}
 
   /// For whole numbers of degrees of freedom.
-  ArrayXd operator()(ArrayXd degrees) const {
+  array operator()(array degrees) const {
     for (double& value : degrees) {
+      value = value > 1 ? value : 1;  // also for the NaN of a series that overflowed
       const auto row = static_cast<std::size_t>(value);
       known_.resize(std::max(known_.size(), row + 1));
       if (known_[row] == 0) known_[row] = math::student_quantile(probability_, value);
@@ -46,18 +47,19 @@ class student_table {
 
 /// The root in the coordinates z. What is not known of it is empty.
 struct estimate {
-  ArrayXd centre;
-  ArrayXd error = {};      ///< The standard deviation.
-  ArrayXd sampling = {};   ///< The interval reaches this far for sampling error,
-  ArrayXd bias = {};       ///< and this much further for bias.
-  MatrixXd jacobian = {};  ///< Of F.
-  MatrixXd noise = {};     ///< The covariance of F, up to a factor.
+  array centre;
+  array error = {};     ///< The standard deviation.
+  array sampling = {};  ///< The interval reaches this far for sampling error,
+  array bias = {};      ///< and this much further for bias.
+  array jacobian = {};  ///< Of F.
+  array noise = {};     ///< The covariance of F, up to a factor.
 
-  [[nodiscard]] ArrayXd reach() const { return sampling + bias; }
+  [[nodiscard]] array reach() const { return sampling + bias; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_resized(archive, centre, error, sampling, bias, jacobian, noise);
+    archive_fields(archive, "centre error sampling bias jacobian noise", centre, error, sampling,
+                   bias, jacobian, noise);
   }
 };
 
@@ -66,12 +68,13 @@ struct estimate {
 /// the variance of the `main` run. Richardson's extrapolation removes a bias of the first kind, and
 /// the interval is widened for one of the second by as much as the two differ beyond chance. A
 /// kink that is known to be there, as at a bound, has as much as they may differ.
-inline estimate extrapolate(const series_summary& main, const series_summary& pilot, double ratio,
-                            const student_table& quantiles, bool known_kink) {
+[[gnu::cold]] inline estimate extrapolate(const series_summary& main, const series_summary& pilot,
+                                          double ratio, const student_table& quantiles,
+                                          bool known_kink) {
   constexpr double bias_level = 0.05;
   const double smooth = 1 / (ratio - 1), kinked = 1 / (std::sqrt(ratio) - 1);
-  const ArrayXd difference = main.mean - pilot.mean;
-  const ArrayXd chance = (main.error.square() + pilot.error.square()).sqrt();
+  const array difference = main.mean - pilot.mean;
+  const array chance = (main.error.square() + pilot.error.square()).sqrt();
   estimate found{main.mean + smooth * difference};
   found.error = (((1 + smooth) * main.error).square() + (smooth * pilot.error).square()).sqrt();
   // With the first term of Edgeworth's expansion for a studentised mean.
@@ -87,8 +90,8 @@ inline estimate extrapolate(const series_summary& main, const series_summary& pi
 /// unless the median component shows under half of that. It is about 2 if θ runs in a cycle.
 inline double variance_ratio(const series_summary& main, const series_summary& pilot,
                              double expected) {
-  ArrayXd ratios = (main.spread > 0).select((pilot.spread / main.spread).square(), expected);
-  const auto median = ratios.begin() + ratios.size() / 2;
+  array ratios = (main.spread > 0).select((pilot.spread / main.spread).square(), expected);
+  double* const median = ratios.begin() + ratios.size() / 2;
   std::nth_element(ratios.begin(), median, ratios.end());
   return std::min(expected, 2 * *median);
 }

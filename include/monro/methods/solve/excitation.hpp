@@ -20,7 +20,7 @@ class excitation {
   dither kicks;
 
   /// With no `regression` a slow mode can hide under the fast ones, and needs a trial of pushes.
-  void restart(const ArrayXd& step, bool regression) {
+  void restart(const array& step, bool regression) {
     sizes_ = share * step;
     trial_ = regression ? trial::passed : trial::not_yet;
   }
@@ -30,7 +30,7 @@ class excitation {
   void begin(bool pilot, double steps, double k) {
     // A random walk shows by its total variance, so in a long stage each kick can be smaller.
     kicks.sizes = sizes_ * std::sqrt(std::min(1.0, kicks_needed / steps) / k);
-    if (!pilot) kicks.sizes.resize(0);
+    if (!pilot) kicks.sizes = {};
     kicks.left = 0;
     kicks.hold = pushing() ? static_cast<std::uint64_t>(steps / pushes) : 0;
     kicks.push = kicks_in_a_push * pushes / std::sqrt(steps * std::min(steps, kicks_needed));
@@ -49,24 +49,24 @@ class excitation {
   /// The least relaxations of a pilot's iterates along the shapes of its kicks.
   [[nodiscard]] double relaxations(const batch_series& iterates) const {
     double least = math::infinity;
-    for (const auto& shape : kicks.shapes.colwise()) {
-      least = std::min(least, iterates.relaxations_along(shape / sizes_));
+    for (Index j = 0; j < kicks.shapes.cols(); ++j) {
+      least = std::min(least, iterates.relaxations_along(kicks.shapes.col(j) / sizes_));
     }
     return least;
   }
 
   /// For steps of this size over k moves, after a pilot whose iterates had this `trend`. No kick is
   /// below `least`.
-  void adapt(const ArrayXd& step, double k, const ArrayXd& trend, const ArrayXd& least) {
+  void adapt(const array& step, double k, const array& trend, const array& least) {
     // All of θ at once is the commonest slow direction. The last trend finds any other, as a power
     // iteration would, since what the kicks along it leave behind is the next trend.
     if (step.size() > most_for_independent_kicks) {
-      const ArrayXd shape = trend / sizes_;
+      const array shape = trend / sizes_;
       const double size = std::sqrt(shape.square().mean());
-      kicks.shapes.setConstant(step.size(), 2, std::sqrt(0.5));
+      kicks.shapes = array(step.size(), 2, std::sqrt(0.5));
       if (size > 0 && std::isfinite(size)) {
-        kicks.shapes.col(1) *=
-            (shape / size).min(most_in_one_component).max(-most_in_one_component);
+        const array bounded = (shape / size).min(most_in_one_component).max(-most_in_one_component);
+        kicks.shapes.set_block(0, 1, std::sqrt(0.5) * bounded);
       }
     }
     sizes_ = (share * step).max(least) * std::sqrt(k);
@@ -74,7 +74,7 @@ class excitation {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, kicks, sizes_, trial_);
+    archive_fields(archive, "kicks sizes trial", kicks, sizes_, trial_);
   }
 
  private:
@@ -90,7 +90,7 @@ class excitation {
   /// In kicks. A trend that is all in one component would otherwise throw it √d times as far.
   static constexpr double most_in_one_component = 8;
 
-  ArrayXd sizes_;  // at k = 1
+  array sizes_;  // at k = 1
   trial trial_ = trial::not_yet;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <monro/math/linear_algebra.hpp>
 #include <monro/math/require.hpp>
-#include <monro/math/square_matrices.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 #include <monro/solver/learned_preconditioner.hpp>
 #include <monro/statistics/batch_series.hpp>
@@ -19,7 +19,7 @@ inline constexpr double gain = 0.5;
 
 /// Whether the first iterate alone holds a quarter of the variance of some component, or is 6
 /// standard deviations out.
-inline bool starts_far(const series_summary& iterates, const ArrayXd& first, double steps) {
+inline bool starts_far(const series_summary& iterates, const array& first, double steps) {
   return ((first - iterates.mean).square() > std::min(steps / 4, 36.0) * iterates.spread.square())
       .any();
 }
@@ -28,8 +28,8 @@ inline bool starts_far(const series_summary& iterates, const ArrayXd& first, dou
 struct finished_stage {
   series_summary iterates;
   stage_response seen;
-  ArrayXd displacement;  ///< From its first iterate to its last.
-  ArrayXd trend;         ///< The mean of its later half, less that of the whole.
+  array displacement;  ///< From its first iterate to its last.
+  array trend;         ///< The mean of its later half, less that of the whole.
   double steps;
   double k;        ///< On average.
   bool saturated;  ///< Whether the trust region, and not the gain, has set its steps.

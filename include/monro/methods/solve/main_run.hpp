@@ -1,7 +1,7 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
-#include <monro/math/square_matrices.hpp>
+#include <monro/math/linear_algebra.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/methods/solve/finished_stage.hpp>
@@ -43,8 +43,8 @@ class main_run {
 
   /// For the tolerance, as the errors of a stage of so many moves have it.
   [[nodiscard]] double moves_needed(const series_summary& iterates, double moves) const {
-    const ArrayXd shortfall = quantiles_.limit() * iterates.error / units_.tolerance(iterates.mean);
-    return moves * shortfall.square().maxCoeff();
+    const array shortfall = quantiles_.limit() * iterates.error / units_.tolerance(iterates.mean);
+    return moves * shortfall.square().largest();
   }
 
   /// The next main run follows this pilot, whose slowest direction relaxed at this rate a step.
@@ -81,12 +81,13 @@ class main_run {
 
   /// The run's iterates so far, whose steps were k moves on average and `undisturbed` by the trust
   /// region or by replicas that disagree.
-  [[nodiscard]] reading read(const batch_series& series, double k, bool undisturbed) const {
+  [[nodiscard, gnu::cold]] reading read(const batch_series& series, double k,
+                                        bool undisturbed) const {
     // Without the regression a slow mode may be hidden, which few degrees of freedom allow for.
     const double slowest = rate_ * static_cast<double>(series.count());
     reading now{};
     now.iterates = series.summary(dense_ ? slowest / 4 : std::min(slowest / 4, 16.0));
-    now.relaxations = std::min(slowest, now.iterates.relaxations.minCoeff());
+    now.relaxations = std::min(slowest, now.iterates.relaxations.smallest());
     now.ratio = variance_ratio(now.iterates, pilot_, k / length_);
     now.calmed = now.ratio >= k / length_;
     now.sound = undisturbed && now.ratio > least_ratio;
@@ -99,11 +100,11 @@ class main_run {
     now.found.jacobian = jacobian_;
     now.found.noise = covariance_;
 
-    const ArrayXd tolerance = units_.tolerance(now.found.centre), room = tolerance - now.found.bias;
+    const array tolerance = units_.tolerance(now.found.centre), room = tolerance - now.found.bias;
     now.shortfall =
-        (room > 0).all() ? (now.found.sampling / room).square().maxCoeff() : math::infinity;
-    const ArrayXd from_pilot = quantiles_.limit() * pilot_.error / (ratio - 1);
-    now.fixed_share = ((now.found.bias + from_pilot) / tolerance).maxCoeff();
+        (room > 0).all() ? (now.found.sampling / room).square().largest() : math::infinity;
+    const array from_pilot = quantiles_.limit() * pilot_.error / (ratio - 1);
+    now.fixed_share = ((now.found.bias + from_pilot) / tolerance).largest();
     return now;
   }
 
@@ -120,13 +121,14 @@ class main_run {
   /// Probes an estimate of so many moves that is within the tolerance. After `rough`, readings
   /// allow for an h that is not linear within the interval. `weak` is said once in a run, of a
   /// slope that makes the errors look too small. If it has `passed`, a Jacobian is measured.
-  finding check(reading& now, double moves, double mixing, double moves_left, bool jacobian) {
+  [[gnu::cold]] finding check(reading& now, double moves, double mixing, double moves_left,
+                              bool jacobian) {
     const auto left = [&, before = static_cast<double>(source_.moves())] {
       return moves_left + before - static_cast<double>(source_.moves());
     };
     probes held(source_, now.found, noise_, moves, mixing);
     if (held.cost() > moves_left) return finding::unaffordable;
-    const ArrayXd resolution = units_.resolution(now.found.centre);
+    const array resolution = units_.resolution(now.found.centre);
     const probes::pull pull =
         held.pull_at_bounds(now.found.reach().max(4 * resolution),
                             units_.tolerance(now.found.centre), moves_left - held.cost());
@@ -146,15 +148,18 @@ class main_run {
     }
     if (slope == probes::slope::weak && !std::exchange(doubted_, true)) return finding::weak;
     if (!held.fresh_chain_agrees()) return finding::history;
-    MatrixXd measured = jacobian ? held.jacobian(widths_.max(resolution), left()) : MatrixXd();
+    array measured = jacobian ? held.jacobian(widths_.max(resolution), left()) : array();
     if (measured.size() > 0) now.found.jacobian = std::move(measured);
     return finding::passed;
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(pilot_, length_, rate_, relaxations_, rough_, flats_, doubted_);
-    archive_resized(archive, noise_, widths_, jacobian_, covariance_);
+    archive_fields(
+        archive,
+        "pilot length rate relaxations noise widths jacobian covariance rough flats doubted",
+        pilot_, length_, rate_, relaxations_, noise_, widths_, jacobian_, covariance_, rough_,
+        flats_, doubted_);
   }
 
  private:
@@ -167,10 +172,10 @@ class main_run {
   double length_ = 1;  // the k at which its iterates would vary as the pilot's did
   double rate_ = 1;    // the least relaxations in a step, of any direction
   double relaxations_ = 0;
-  ArrayXd noise_;   // of F over one move
-  ArrayXd widths_;  // over which F changes by about its noise
-  MatrixXd jacobian_;
-  MatrixXd covariance_;
+  array noise_;   // of F over one move
+  array widths_;  // over which F changes by about its noise
+  array jacobian_;
+  array covariance_;
   // A smooth bias or a rare event can make one run rough. Later ones stay so once two were flat.
   bool rough_ = false;
   int flats_ = 0;

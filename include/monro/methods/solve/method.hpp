@@ -6,6 +6,7 @@
 #include <monro/length/measured_kappa.hpp>
 #include <monro/math/archive.hpp>
 #include <monro/methods/solve/best_estimate.hpp>
+#include <monro/methods/solve/domain_failures.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/methods/solve/finished_stage.hpp>
@@ -45,7 +46,8 @@ class method {
  public:
   using parameter_type = VectorXd;
 
-  method(field& source, const solve_options& options, const constraints& limits, double epsilon)
+  [[gnu::cold]] method(field& source, const solve_options& options, const constraints& limits,
+                       double epsilon)
       : source_(source),
         options_(options),
         dense_(options.jacobian || dimension(source.start()) <= options.dense_limit),
@@ -56,7 +58,7 @@ class method {
         restarts_(source.size()),
         truncation_(source.start(),
                     first_box * units_.first_step()
-                                    .max(source.start().array().abs())
+                                    .max(source.start().abs())
                                     .max(options.relative_tolerance > 0 ? 1 : 0),
                     box_growth),
         null_(source, dense_),
@@ -72,7 +74,7 @@ class method {
   method(const method&) = delete;
   method& operator=(const method&) = delete;
 
-  auto stage() {
+  auto stage(const allowance& /*left*/) {
     const auto gains = [held = phase_ == phase::hold](std::uint64_t) { return held ? 0 : gain; };
     return monro::stage(source_, gains, length_, steps_.preconditioner, steps_.region,
                         steps_.dithering.kicks, null_, truncation_, *this);
@@ -84,10 +86,10 @@ class method {
     null_.record();
     last_step_ = taken.n;
     stage_moves_ += static_cast<double>(taken.k);
-    retries_ = 0;
+    failures_.forgive();
     // Of independent draws, a hold has only to show that they vary.
     if (phase_ == phase::hold && source_.chain().independent() &&
-        (taken.drift.array() != series_.first()).any())
+        (array(taken.drift) != series_.first()).any())
       return status::completed;
     // Unless θ is travelling, a stage whose every other step is cut short has blown up.
     const bool unstable = phase_ != phase::hold && obstacle_ != obstacle::distance &&
@@ -96,8 +98,8 @@ class method {
     return status::completed;
   }
 
-  std::optional<status> next(result<VectorXd>& run, std::uint64_t max_moves) {
-    max_moves_ = max_moves;
+  [[gnu::cold]] std::optional<status> next(result<VectorXd>& run, allowance& left) {
+    max_moves_ = left.given().max_moves;
     if (run.status == status::diverged) {
       verdict_ = after_failure(run.theta);
     } else if (truncation_.count() > std::exchange(truncations_, truncation_.count())) {
@@ -111,29 +113,37 @@ class method {
     } else {
       verdict_ = after_main(run.theta);
     }
+    left.spend(source_.moves() - left.moves());
     run.moves = source_.moves();
     return verdict_;
   }
 
-  [[nodiscard]] solution<VectorXd> report(const result<VectorXd>& run) const {
+  /// Whether the run converged to a larger tolerance than the present one.
+  [[nodiscard]] bool reopens(const result<VectorXd>& /*run*/, status verdict,
+                             const allowance& /*left*/) const {
+    const estimate& found = best_.found();
+    return verdict == status::converged && (found.reach() > units_.tolerance(found.centre)).any();
+  }
+
+  [[nodiscard, gnu::cold]] solution<VectorXd> report(const result<VectorXd>& run, status outcome,
+                                                     const allowance& left) const {
     solution<VectorXd> fit;
     obstacle cause = obstacle_;
     if (cause == obstacle::precision && main_.has_silent_component()) cause = obstacle::silent;
     if (cause == obstacle::precision && marked_) cause = obstacle::history;
     if (repelled_ && cause < obstacle::precision) cause = obstacle::repelled;
-    const bool unmixed = run.status == status::out_of_budget && is_about_mixing(cause) &&
+    const bool unmixed = outcome == status::out_of_budget && is_about_mixing(cause) &&
                          !source_.chain().independent();
-    fit.status = unmixed ? status::not_mixing : run.status;
-    fit.steps = run.steps;
-    fit.moves = source_.moves();
+    fit.status = unmixed ? status::not_mixing : outcome;
     if (verdict_ == status::diverged && run.failed_step > 0) {
       fit.failed_step = run.failed_step;
-      fit.failed_component = static_cast<std::size_t>(source_.free()[run.failed_component]);
+      fit.failed_component = static_cast<std::size_t>(source_.free().at(run.failed_component));
     }
-    fit.reason = reason_for(fit, cause);
+    fit.reason = reason_for(fit, cause, left.shortage(run));
     if (cause >= obstacle::no_root) {
       fit.escape_direction =
-          source_.with_fixed(truncation_.escape() / truncation_.escape().cwiseAbs().maxCoeff(), 0);
+          source_.with_fixed(truncation_.escape() / truncation_.escape().abs().largest(), 0)
+              .vector();
     }
     estimate found = verdict_ ? best_.found() : best_so_far(run.theta);
     if (fit.status == status::not_mixing) found = {found.centre};
@@ -150,12 +160,14 @@ class method {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, steps_, plan_, restarts_, truncation_, null_, kappa_, length_, series_,
-                  main_, best_, phase_, obstacle_, stage_moves_, stage_end_, last_step_,
-                  truncations_, escapes_, failures_, retries_, noisy_, repelled_, marked_,
-                  burnt_in_);
-    archive_optional(archive, verdict_, [this] { verdict_.emplace(); });
-    archive_resized(archive, failed_at_);
+    archive_fields(archive, "best phase series steps plan main restarts failures", best_, phase_,
+                   series_, steps_, plan_, main_, restarts_, failures_);
+    archive_fields(archive, "truncation truncations escapes null kappa length verdict", truncation_,
+                   truncations_, escapes_, null_, kappa_, length_, verdict_);
+    archive_fields(archive, "obstacle stage_moves stage_end last_step", obstacle_, stage_moves_,
+                   stage_end_, last_step_);
+    archive_fields(archive, "noisy repelled marked burnt_in", noisy_, repelled_, marked_,
+                   burnt_in_);
   }
 
  private:
@@ -166,8 +178,6 @@ class method {
   static constexpr double first_box = 1e8, box_growth = 100;
   /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
   static constexpr int most_escapes = 8;
-  /// Each shortens the steps and lengthens k, so that by now no step would have left the domain.
-  static constexpr int most_failures = 40, most_retries = 3;
   /// In a few hundred moves a chain that has yet to leave its first mode looks like independent
   /// draws. No length rules that out, but the chance falls exponentially.
   static constexpr double least_moves_of_a_chain = 2048;
@@ -195,7 +205,7 @@ class method {
     return now;
   }
 
-  void begin(phase next, stage_size size) {
+  [[gnu::cold]] void begin(phase next, stage_size size) {
     phase_ = next;
     stage_end_ = std::ceil(size.steps);
     stage_moves_ = 0;
@@ -222,14 +232,14 @@ class method {
     begin(phase::main, {2 * size.steps, std::floor(size.k / 2)});
   }
 
-  void restart(VectorXd& z, bool lost) {
+  [[gnu::cold]] void restart(VectorXd& z, bool lost) {
     restarts_.begin(lost);
     best_.restart(z, !lost);
-    z = source_.start();
+    z = source_.start().vector();
     if (!lost) return begin_learning(z);
     steps_.restart(1 / restarts_.caution());
     steps_.take_plain_steps(source_.units());
-    source_.set_slopes(steps_.preconditioner.scales().inverse(), z);
+    source_.set_slopes(1 / steps_.preconditioner.scales(), z);
     plan_.reset_length(restarts_.caution());
     begin(phase::plain,
           schedule::plain(static_cast<double>(source_.moves()), restarts_.caution(), moves_left()));
@@ -237,29 +247,29 @@ class method {
 
   void begin_learning(VectorXd& z) {
     steps_.restart(1 / restarts_.caution());
-    source_.set_slopes(units_.first_step().inverse(), z);
+    source_.set_slopes(1 / units_.first_step(), z);
     plan_.restart();
     begin_pilot();
   }
 
-  // f was not finite: θ has left its domain, and the chain's state may be spoiled too. Each try
-  // that fails at once goes further back.
-  std::optional<status> after_failure(VectorXd& z) {
-    if (retries_ == 0) failed_at_ = z;
-    if (++failures_ > most_failures || ++retries_ > most_retries) {
-      best_.replace({failed_at_});
+  // f was not finite: θ has left its domain, and the chain's state may be spoiled too.
+  [[gnu::cold]] std::optional<status> after_failure(VectorXd& z) {
+    using enum domain_failures::remedy;
+    const auto remedy = failures_.add(z);
+    if (remedy == give_up) {
+      best_.replace({failures_.where()});
       return status::diverged;
     }
-    const bool lost = restarts_.after(setback::accident) || retries_ == most_retries;
-    if (lost || retries_ > 1) source_.chain().restart();
+    const bool lost = restarts_.after(setback::accident) || remedy == start_again;
+    if (lost || remedy == reset_chain) source_.chain().restart();
     if (lost) {
       restart(z, true);
       return std::nullopt;
     }
     // The last good θ is at the edge of the domain, and the mean of several is inside it.
     const bool several = phase_ != phase::hold && series_.count() > 3;
-    z = several ? VectorXd(series_.mean()) : source_.last_finite();
-    if (retries_ == 1) {
+    z = several ? series_.mean().vector() : source_.last_finite();
+    if (remedy == shorten_steps) {
       steps_.retreat();
       plan_.lengthen(std::numbers::sqrt2 * plan_.pilot.k);
     }
@@ -268,7 +278,7 @@ class method {
   }
 
   // Unless f pushed θ out, it was the steps that were unstable.
-  std::optional<status> after_truncation(VectorXd& z) {
+  [[gnu::cold]] std::optional<status> after_truncation(VectorXd& z) {
     const push last = source_.push_along(truncation_.escape());
     repelled_ = last == push::growing;
     if (last != push::inward && ++escapes_ == most_escapes) {
@@ -282,7 +292,7 @@ class method {
     return std::nullopt;
   }
 
-  void after_hold(VectorXd& z) {
+  [[gnu::cold]] void after_hold(VectorXd& z) {
     const series_summary held = series_.summary();
     const auto varying = static_cast<double>((held.spread > 0).count());
     noisy_ = noisy_ || varying > 0;
@@ -293,14 +303,14 @@ class method {
     restarts_.after(setback::delay) ? restart(z, true) : begin(phase::hold, plan_.hold());
   }
 
-  [[nodiscard]] finished_stage read_pilot(const VectorXd& z) const {
-    const MatrixXd given = options_.jacobian
-                               ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
-                               : MatrixXd();
+  [[nodiscard, gnu::cold]] finished_stage read_pilot(const VectorXd& z) const {
+    const array given = options_.jacobian
+                            ? source_.jacobian_from(options_.jacobian(source_.theta_at(z)), z)
+                            : array();
     const series_summary iterates = series_.summary();
     return {.iterates = iterates,
             .seen = steps_.preconditioner.response(gain, given),
-            .displacement = z.array() - series_.first(),
+            .displacement = array(z) - series_.first(),
             .trend = series_.late_mean() - iterates.mean,
             .steps = stage_steps(),
             .k = mean_length(),
@@ -311,7 +321,7 @@ class method {
     // At a jump of h every gain overshoots, which does no harm once it is by so little.
     const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
     // A component is pulled back only in the steps in which its f is not 0, or by the null space.
-    const ArrayXd& pulls = last.seen.own.events;
+    const array& pulls = last.seen.own.events;
     if ((pulls > 0 && pulls < schedule::least_relaxations).any()) return false;
     if ((pulls == 0).any() && null_.directions().cols() == 0) return false;
     return last.steps >= schedule::least_steps && !last.seen.own.drifting && !last.saturated &&
@@ -319,19 +329,10 @@ class method {
            !starts_far(last.iterates, series_.first(), last.steps);
   }
 
-  // Whether a pilot that has not relaxed is the last of this attempt.
-  bool is_lost(const finished_stage& last, const VectorXd& z, bool agreed) {
-    if (restarts_.falls_silent(last.seen.own.events, stage_moves_)) return true;
-    const ArrayXd way = (z - source_.start()).array() / units_.first_step();
-    if (restarts_.advances_to(way.abs().maxCoeff()) && agreed) return false;
-    if (last.saturated || !agreed) return restarts_.after(setback::accident);
-    return restarts_.after(last.seen.own.drifting ? setback::drift : setback::delay);
-  }
-
-  void after_pilot(VectorXd& z) {
+  [[gnu::cold]] void after_pilot(VectorXd& z) {
     const finished_stage last = read_pilot(z);
     if (steps_.strayed(last)) {
-      z = series_.first();
+      z = series_.first().vector();
       steps_.retreat();
       plan_.lengthen(2 * last.k);
       return begin_pilot();
@@ -344,18 +345,21 @@ class method {
       rate = std::min(last.slowest_rate(), steps_.dithering.relaxations(series_) / last.steps);
       plan_.count_trial();
     }
-    const double relaxations = std::min(last.iterates.relaxations.minCoeff(), rate * last.steps);
+    const double relaxations = std::min(last.iterates.relaxations.smallest(), rate * last.steps);
     const bool relaxed = relaxations >= schedule::least_relaxations;
     obstacle_ = drifting ? obstacle::distance : obstacle::slow_return;
     if (!agreed && plan_.after_disagreement(last)) obstacle_ = obstacle::replicas;
     best_.add(series_, stage_moves_, z, drifting);
 
-    if (steps_.frozen(last) || (!relaxed && is_lost(last, z, agreed))) return restart(z, true);
+    const double distance = ((array(z) - source_.start()) / units_.first_step()).abs().largest();
+    if (steps_.frozen(last) ||
+        (!relaxed && restarts_.is_lost(last, stage_moves_, distance, agreed)))
+      return restart(z, true);
     if (steps_.dithering.believes(relaxed, relaxations >= schedule::least_relaxations / 4)) {
       obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
       repelled_ = false;
       restarts_.forgive();
-      z = last.iterates.mean;
+      z = last.iterates.mean.vector();
       const stage_size size{last.steps, last.k};
       const double needed = moves_needed(last.iterates);
       if (plan_.after_relaxed(size, needed)) {
@@ -367,13 +371,12 @@ class method {
     }
     const double k = steps_.adapt(last, plan_.limits(moves_left()));
     plan_.after_pilot(last, k, relaxed, steps_.travelling());
-    const auto outside = (source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread).eval();
-    source_.set_slopes(outside.select(source_.slopes(), steps_.preconditioner.scales().inverse()),
-                       z);
+    const array outside = source_.overshoot(last.iterates.mean) > 2 * last.iterates.spread;
+    source_.set_slopes(outside.select(source_.slopes(), 1 / steps_.preconditioner.scales()), z);
     begin_pilot();
   }
 
-  std::optional<status> after_main(VectorXd& z) {
+  [[gnu::cold]] std::optional<status> after_main(VectorXd& z) {
     reading now = read_main();
     const double to_relax = plan_.relaxations_after(main_.earlier_relaxations(), main_.doubted());
     now.shortfall = std::max(now.shortfall, to_relax / now.relaxations);
@@ -410,7 +413,7 @@ class method {
   }
 
   // The main run starts again, goes on, becomes the pilot of a longer one, or gives way to pilots.
-  void go_on_from(const reading& now, VectorXd& z, bool agreed) {
+  [[gnu::cold]] void go_on_from(const reading& now, VectorXd& z, bool agreed) {
     const stage_size last{stage_steps(), mean_length()};
     const bool final_stage = moves_left() < 2 * stage_moves_;
     if (!final_stage && (now.found.bias > 0).any() &&
@@ -424,7 +427,7 @@ class method {
     }
     const bool relaxed = now.sound && now.relaxations >= schedule::least_relaxations;
     best_.replace(relaxed ? now.found : estimate{now.iterates.mean}, stage_moves_);
-    z = best_.found().centre;
+    z = best_.found().centre.vector();
     if (relaxed) {
       main_.follow(now, last.k);
       // If k did not calm the iterates, their errors say nothing of the moves that are needed.
@@ -437,7 +440,7 @@ class method {
   }
 
   // When the run is cut short.
-  [[nodiscard]] estimate best_so_far(const VectorXd& z) const {
+  [[nodiscard, gnu::cold]] estimate best_so_far(const VectorXd& z) const {
     const estimate& found = best_.found();
     if (phase_ != phase::main && best_.earlier_is_better()) return best_.earlier();
     if (phase_ == phase::hold || series_.count() < 2) {
@@ -449,7 +452,7 @@ class method {
       if (now.sound && now.relaxations >= schedule::least_relaxations / 2) return now.found;
     }
     if (best_.measured()) return found;
-    return {obstacle_ == obstacle::distance ? z.array() : best_.pooled_with(series_, stage_moves_)};
+    return {obstacle_ == obstacle::distance ? array(z) : best_.pooled_with(series_, stage_moves_)};
   }
 
   field& source_;
@@ -476,11 +479,9 @@ class method {
   obstacle obstacle_ = obstacle::distance;
   std::optional<status> verdict_;
 
-  VectorXd failed_at_;
+  domain_failures failures_;
   std::uint64_t truncations_ = 0;
   int escapes_ = 0;
-  int failures_ = 0;
-  int retries_ = 0;  // since the last good step
   bool noisy_ = false;
   bool repelled_ = false;
   bool marked_ = false;  // whether a fresh chain has disagreed

@@ -2,8 +2,9 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/result.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/require.hpp>
-#include <monro/methods/solve/any_archive.hpp>
+#include <monro/solver/field_archive.hpp>
 
 #include <Eigen/Core>
 
@@ -27,7 +28,8 @@ struct solve_options {
   /// preconditioner for as long as the run bears it out, and the intervals do not rest on it.
   std::function<Eigen::MatrixXd(const Eigen::VectorXd&)> jacobian = {};
   std::size_t dense_limit = 256;  ///< In a higher dimension time and memory are linear in it.
-  std::uint64_t max_moves = 1'000'000'000;
+  std::uint64_t max_moves = 1'000'000'000;  ///< See `limits`.
+  double max_seconds = math::infinity;
   int threads = 0;  ///< For the copies of a `markov_chain`; 0 is all. The result is the same.
 };
 
@@ -67,12 +69,12 @@ inline constexpr std::size_t most_dense = 2048;
 
 /// What the trailing arguments of `solve` add to the problem.
 struct constraints {
-  Eigen::ArrayXd low;
-  Eigen::ArrayXd high;
+  math::array low;
+  math::array high;
   std::vector<std::size_t> fixed = {};
   /// The user's k for step n, or nothing.
   std::function<double(std::uint64_t n, const Eigen::VectorXd& theta)> least_length = {};
-  std::function<void(any_archive&)> save_length = {};  ///< Its state, if it has one.
+  std::function<void(field_archive&)> save_length = {};  ///< Its state, if it has one.
 };
 
 inline void validate(const solve_options& options, std::size_t d) {

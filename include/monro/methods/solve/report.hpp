@@ -1,8 +1,8 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/linear_algebra.hpp>
 #include <monro/math/require.hpp>
-#include <monro/math/square_matrices.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/methods/solve/options.hpp>
@@ -57,41 +57,41 @@ inline const char* describe(obstacle cause) {
   return "";
 }
 
-inline std::string reason_for(const solution<VectorXd>& fit, obstacle cause) {
+inline std::string reason_for(const solution<VectorXd>& fit, obstacle cause, const char* shortage) {
   if (fit.failed_step > 0) {
     return message("component ", fit.failed_component, " was not finite in step ", fit.failed_step);
   }
   if (fit.status == status::converged) return "every interval is within the tolerance";
-  if (fit.status == status::out_of_budget) return message("the moves ran out: ", describe(cause));
+  if (fit.status == status::out_of_budget) return message(shortage, ": ", describe(cause));
   return describe(cause);
 }
 
 /// A matrix over the free coordinates, as one over all of them.
-inline MatrixXd with_fixed(const field& source, const MatrixXd& part, double others) {
-  MatrixXd all = MatrixXd::Constant(source.whole_size(), source.whole_size(), others);
+inline array with_fixed(const field& source, const array& part, double others) {
+  array all(source.whole_size(), source.whole_size(), others);
   for (Index j = 0; j < part.cols(); ++j) {
-    all.col(source.free()[j]) = source.with_fixed(part.col(j), others);
+    all.set_block(0, source.free().at(j), source.with_fixed(part.col(j), others));
   }
   return all;
 }
 
 /// The errors come from the iterates alone. Only their correlations are those of J⁻¹SJ⁻ᵀ.
-inline MatrixXd covariance_of(const estimate& found, const ArrayXd& errors) {
-  const MatrixXd inverse = inverted(found.jacobian);
-  const ArrayXd sizes = deviations(inverse, found.noise);
-  const MatrixXd factor =
-      (sizes > 0).select(errors / sizes, errors * 0).matrix().asDiagonal() * inverse;
-  MatrixXd covariance = times(times(factor, found.noise), factor.transpose());
-  covariance.diagonal() = errors.square();
+inline array covariance_of(const estimate& found, const array& errors) {
+  const array inverse = inverted(found.jacobian);
+  const array sizes = deviations(inverse, found.noise);
+  const array factor = (sizes > 0).select(errors / sizes, errors * 0) * inverse;
+  array covariance = outer(times(factor, found.noise), factor);
+  for (Index i = 0; i < errors.size(); ++i) covariance(i, i) = errors[i] * errors[i];
   return covariance;
 }
 
 /// Sets all the fields of a solution that come from the estimate. The columns of `unidentified` are
 /// in the free coordinates.
-inline void add_estimate(solution<VectorXd>& fit, const field& source, const estimate& found,
-                         const MatrixXd& unidentified, bool dense) {
-  const ArrayXd unknown = ArrayXd::Constant(source.size(), math::not_a_number);
-  const ArrayXd inside = source.clipped(found.centre);
+[[gnu::cold]] inline void add_estimate(solution<VectorXd>& fit, const field& source,
+                                       const estimate& found, const array& unidentified,
+                                       bool dense) {
+  const array unknown(source.size(), 1, math::not_a_number);
+  const array inside = source.clipped(found.centre);
   fit.theta = source.theta_at(found.centre);
   for (Index i = 0; i < source.size(); ++i) {
     if (inside[i] == found.centre[i]) continue;
@@ -99,36 +99,38 @@ inline void add_estimate(solution<VectorXd>& fit, const field& source, const est
         {static_cast<std::size_t>(source.free()[i]), found.centre[i] > inside[i]});
   }
 
-  ArrayXd errors = unknown, lower = unknown, upper = unknown;
+  array errors = unknown, lower = unknown, upper = unknown;
   if (found.error.size() > 0) {
     // Iterates that no noise reaches stop where their steps are lost in rounding.
     constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
-    const ArrayXd reach = found.reach().max(rounding * found.centre.abs());
+    const array reach = found.reach().max(rounding * found.centre.abs());
     lower = source.clipped(found.centre - reach);
     upper = source.clipped(found.centre + reach);
     errors = (lower == upper && inside != found.centre).select(0, found.error);
   }
-  fit.unidentified.resize(source.whole_size(), unidentified.cols());
+  array directions(source.whole_size(), unidentified.cols());
   for (Index j = 0; j < unidentified.cols(); ++j) {
-    fit.unidentified.col(j) = source.with_fixed(unidentified.col(j), 0);
-    for (ArrayXd* values : {&errors, &lower, &upper}) {
-      *values = (unidentified.col(j).array() != 0).select(unknown, *values);
+    directions.set_block(0, j, source.with_fixed(unidentified.col(j), 0));
+    for (array* values : {&errors, &lower, &upper}) {
+      *values = (unidentified.col(j) != 0).select(unknown, *values);
     }
   }
-  fit.monte_carlo_error = source.with_fixed(errors, 0);
-  fit.lower = source.with_fixed(lower, fit.theta);
-  fit.upper = source.with_fixed(upper, fit.theta);
+  fit.unidentified = directions.matrix();
+  fit.monte_carlo_error = source.with_fixed(errors, 0).vector();
+  fit.lower = source.with_fixed(lower, fit.theta).vector();
+  fit.upper = source.with_fixed(upper, fit.theta).vector();
   if (!dense) return;
 
   const bool measured = found.error.size() > 0 && found.jacobian.size() > 0;
-  fit.covariance = with_fixed(source, measured ? covariance_of(found, errors) : MatrixXd(),
-                              measured ? 0 : math::not_a_number);
+  fit.covariance = with_fixed(source, measured ? covariance_of(found, errors) : array(),
+                              measured ? 0 : math::not_a_number)
+                       .matrix();
   if (!measured) return;
   // f has not been seen to depend on a component that is held at a bound.
-  const VectorXd seen = (inside == found.centre).select(1, unknown);
-  fit.jacobian = with_fixed(
-      source, source.units().inverse().matrix().asDiagonal() * found.jacobian * seen.asDiagonal(),
-      math::not_a_number);
+  const array seen = (inside == found.centre).select(1, unknown);
+  fit.jacobian =
+      with_fixed(source, found.jacobian / source.units() * seen.transpose(), math::not_a_number)
+          .matrix();
 }
 
 }  // namespace monro::detail::root

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/methods/solve/any_chain.hpp>
+#include <monro/methods/solve/finished_stage.hpp>
 
 #include <Eigen/Core>
 
@@ -21,7 +23,7 @@ enum class setback : std::uint8_t {
 /// last, with shorter first steps and a longer k, and is given more stages.
 class restarts {
  public:
-  explicit restarts(Eigen::Index d) : events_(Eigen::ArrayXd::Zero(d)) {}
+  explicit restarts(Eigen::Index d) : events_(d) {}
 
   /// Counts a setback, and says whether the attempt is over.
   bool after(setback cause) {
@@ -33,22 +35,13 @@ class restarts {
   /// A pilot has relaxed, or k is known to be the cause.
   void forgive() { evidence_ = 0; }
 
-  /// Whether θ is much further from the start than ever before in this attempt. Travel at that
-  /// pace ends soon, at the root or at a truncation.
-  bool advances_to(double distance) {
-    if (!(distance > pace * furthest_)) return false;
-    furthest_ = distance;
-    return true;
-  }
-
-  /// Counts the steps of a pilot in which each component of f was not 0. Returns whether one has
-  /// fallen silent while others go on, as the cell of a quantiser does once it is out of reach.
-  bool falls_silent(const Eigen::ArrayXd& events, double moves) {
-    constexpr double expected = 16;
-    const bool silent = (events == 0 && events_ * moves > expected * moves_).any();
-    events_ += events;
-    moves_ += moves;
-    return silent && (events > 0).any();
+  /// Whether a pilot of so many moves that has not relaxed is the last of this attempt. It ended at
+  /// this distance from the start, in first steps, and its replicas `agreed` or not.
+  bool is_lost(const finished_stage& last, double moves, double distance, bool agreed) {
+    if (falls_silent(last.seen.own.events, moves)) return true;
+    if (advances_to(distance) && agreed) return false;
+    if (last.saturated || !agreed) return after(setback::accident);
+    return after(last.seen.own.drifting ? setback::drift : setback::delay);
   }
 
   /// θ is back at the start, after an attempt that was `lost` or for another reason.
@@ -56,14 +49,15 @@ class restarts {
     attempts_ += lost ? 1 : 0;
     evidence_ = 0;
     furthest_ = moves_ = 0;
-    events_.setZero();
+    events_ = array(events_.size());
   }
   /// The k to start with, and one over the first steps in tolerances.
   [[nodiscard]] double caution() const { return std::pow(more_caution, attempts_); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, attempts_, evidence_, furthest_, events_, moves_);
+    archive_fields(archive, "attempts evidence furthest events moves", attempts_, evidence_,
+                   furthest_, events_, moves_);
   }
 
  private:
@@ -73,10 +67,28 @@ class restarts {
   /// Steps may double from one stage to the next, and so may the distance.
   static constexpr double pace = 1.5;
 
+  // Whether θ is much further from the start than ever before in this attempt. Travel at that
+  // pace ends soon, at the root or at a truncation.
+  bool advances_to(double distance) {
+    if (!(distance > pace * furthest_)) return false;
+    furthest_ = distance;
+    return true;
+  }
+
+  // Counts the steps of a pilot in which each component of f was not 0. Returns whether one has
+  // fallen silent while others go on, as the cell of a quantiser does once it is out of reach.
+  bool falls_silent(const array& events, double moves) {
+    constexpr double expected = 16;
+    const bool silent = (events == 0 && events_ * moves > expected * moves_).any();
+    events_ += events;
+    moves_ += moves;
+    return silent && (events > 0).any();
+  }
+
   int attempts_ = 0;
   int evidence_ = 0;
   double furthest_ = 0;
-  Eigen::ArrayXd events_;
+  array events_;
   double moves_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/finished_stage.hpp>
 #include <monro/methods/solve/step_control.hpp>
@@ -18,7 +19,7 @@ inline bool is_correlated(const series_summary& held, double varying, double ste
   constexpr double most = 0.5, level = 0.01;
   const double chance = largest_of(held.mean.size(), level) / std::sqrt(steps);
   return held.autocorrelation.sum() > most * varying ||
-         held.autocorrelation.maxCoeff() > std::max(most, chance);
+         held.autocorrelation.largest() > std::max(most, chance);
 }
 
 struct stage_size {
@@ -163,7 +164,8 @@ class schedule {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(pilot.steps, pilot.k, mixing, least_k_, planned_, trials_);
+    archive_fields(archive, "pilot_steps pilot_k mixing least_k planned trials", pilot.steps,
+                   pilot.k, mixing, least_k_, planned_, trials_);
   }
 
  private:

@@ -46,25 +46,25 @@ class step_control {
 
   /// Forgets all that it has learned, and takes steps of this share of a tolerance. The variance
   /// that it allows the iterates falls by as much.
-  void restart(double share) {
+  [[gnu::cold]] void restart(double share) {
     first_ = share * units_.first_step();
     spread_share_ = std::sqrt(share);
     preconditioner = learned_preconditioner(first_, dense_);
     region = trust_region(radius_in_steps * first_);
     dithering.restart(first_, dense_);
-    direction_ = ArrayXd::Zero(first_.size());
+    direction_ = array(first_.size());
     last_spread_ = math::infinity;
     normalised_ = false;
-    reach_.resize(0);
+    reach_ = {};
   }
 
   /// Takes one gain for all of f, whose components `units` has scaled: the largest at which no step
   /// from the start would exceed the first.
-  void take_plain_steps(const ArrayXd& units) {
+  [[gnu::cold]] void take_plain_steps(const array& units) {
     if (first_size_.size() == 0) return;
-    const double common = (first_ * units / first_size_).minCoeff();
-    const ArrayXd scales = common / units;
-    if ((scales > 0 && scales.isFinite()).all()) preconditioner.rescale(scales / first_);
+    const double common = (first_ * units / first_size_).smallest();
+    const array scales = common / units;
+    if ((scales > 0 && scales.finite()).all()) preconditioner.rescale(scales / first_);
     region = trust_region(radius_growth * region.radii());
   }
 
@@ -73,7 +73,7 @@ class step_control {
     preconditioner.rescale(cut);
     region = trust_region(cut * region.radii());
     dithering.rescale(cut);
-    reach_.resize(0);
+    reach_ = {};
   }
 
   /// A pilot is dithered and watched, and any other stage is not.
@@ -96,15 +96,15 @@ class step_control {
   [[nodiscard]] bool frozen(const finished_stage& last) const {
     constexpr double lost = 1e-3;
     if (!normalised_) return false;
-    const ArrayXd size = preconditioner.drift_size(last.seen);
+    const array size = preconditioner.drift_size(last.seen);
     return (last.seen.own.size > 0 && size < lost * units_.resolution(last.iterates.mean)).any();
   }
 
   /// Adapts everything, and returns the next k.
-  double adapt(finished_stage last, length_limits limits) {
+  [[gnu::cold]] double adapt(finished_stage last, length_limits limits) {
     const auto d = static_cast<double>(last.displacement.size());
     stage_response& seen = last.seen;
-    const ArrayXd before = preconditioner.drift_size(seen), travel = travel_allowance(last);
+    const array before = preconditioner.drift_size(seen), travel = travel_allowance(last);
     const bool may_lengthen = last.steps >= steps_to_judge && limits.affordable > last.k;
     if (may_lengthen && last.saturated && !seen.own.drifting) {
       limits.least = std::max(limits.least, 2 * last.k);
@@ -116,20 +116,20 @@ class step_control {
     }
 
     // The spread of the iterates over the noise of a step: about 1 once they relax at the gain.
-    const ArrayXd integration = (seen.noise > 0)
-                                    .select(last.iterates.spread / (gain * seen.noise), 1)
-                                    .max(1)
-                                    .min(std::sqrt(std::max(last.steps, 4.0)) / 2);
-    const ArrayXd guessed = units_.guessed_step();
-    const auto allowed = [&](double tolerances) -> ArrayXd {
+    const array integration = (seen.noise > 0)
+                                  .select(last.iterates.spread / (gain * seen.noise), 1)
+                                  .max(1)
+                                  .min(std::sqrt(std::max(last.steps, 4.0)) / 2);
+    const array guessed = units_.guessed_step();
+    const auto allowed = [&](double tolerances) {
       return spread_of(tolerances, last).max(guessed);
     };
-    const auto drift_for = [&](double tolerances) -> ArrayXd {
+    const auto drift_for = [&](double tolerances) {
       return (allowed(tolerances) / (gain * integration)).max(travel);
     };
     const double linear_from = std::max(draws_a_component * d, draws_for_linearity * limits.mixing);
     const double widest = wide_spread(last, seen.own.sparse ? 0 : last.k / linear_from);
-    const ArrayXd narrow = drift_for(narrow_spread(d)), wide = drift_for(widest);
+    const array narrow = drift_for(narrow_spread(d)), wide = drift_for(widest);
     // A tolerance that the budget cannot reach says nothing of how wide a spread will be needed.
     const bool calm = !seen.own.sparse && !last.overshoots() && !last.saturated;
     const bool short_budget = calm && limits.affordable < short_budget_times * last.k;
@@ -137,32 +137,31 @@ class step_control {
     const double longest = lengthen ? std::min(most_growth * last.k, limits.affordable) : last.k;
     // The largest of d noisy estimates overstates the largest of their true values.
     const double largest_of_d = 1 + std::log(d) / 4, overstated = lengthen ? largest_of_d : 1;
-    ArrayXd most =
-        (longest < linear_from ? narrow : wide) * std::sqrt(overstated * longest / last.k);
+    array most = (longest < linear_from ? narrow : wide) * std::sqrt(overstated * longest / last.k);
     const double aimed = longest < linear_from ? narrow_spread(0) : widest;
     reach_ = stray_spreads * largest_of_d * allowed(aimed);
-    if (short_budget || seen.own.drifting || travelling() || !normalised_) reach_.resize(0);
+    if (short_budget || seen.own.drifting || travelling() || !normalised_) reach_ = {};
     if (short_budget) most = most.max(4 * before);
 
     double k = last.k;
-    ArrayXd noise = first_;
+    array noise = first_;
     if (!std::exchange(normalised_, true)) {
       if (first_size_.size() == 0) first_size_ = seen.own.size;
-      preconditioner.rescale((before > 0 && before.isFinite()).select(noise / before, 1));
+      preconditioner.rescale((before > 0 && before.finite()).select(noise / before, 1));
     } else {
       noise = preconditioner.adapt(seen, most);
       // A higher gain also shortens the relaxation, so the spread rises only as its square root.
-      const ArrayXd relief =
+      const array relief =
           (noise > seen.noise).select((noise / seen.noise).min(integration.square()), 1);
-      const auto length_for = [&](const ArrayXd& limit) {
-        return last.k * ((noise / limit).square() / relief).maxCoeff() / overstated;
+      const auto length_for = [&](const array& limit) {
+        return last.k * ((noise / limit).square() / relief).largest() / overstated;
       };
       const double wanted = std::max(length_for(wide), std::min(linear_from, length_for(narrow)));
       if (wanted > 2 * last.k) k = std::min(wanted, longest);
     }
     if (const double to = cut_of_cycle(last, widest); to < 1 && !short_budget) {
       const double raised =
-          (before > 0).select(preconditioner.drift_size(seen) / before, 0).maxCoeff();
+          (before > 0).select(preconditioner.drift_size(seen) / before, 0).largest();
       const double factor = raised > to ? to / raised : 1;
       preconditioner.rescale(factor);
       noise *= factor;
@@ -175,9 +174,11 @@ class step_control {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, preconditioner, region, dithering, first_, direction_, last_spread_,
-                  spread_share_, normalised_);
-    archive_resized(archive, first_size_, reach_);
+    archive_fields(archive,
+                   "preconditioner region dithering first first_size reach direction last_spread "
+                   "spread_share normalised",
+                   preconditioner, region, dithering, first_, first_size_, reach_, direction_,
+                   last_spread_, spread_share_, normalised_);
   }
 
  private:
@@ -206,21 +207,21 @@ class step_control {
   static double wide_spread(const finished_stage& last, double times_over) {
     return std::sqrt(std::max(last.steps, 64.0)) * std::clamp(times_over, 1.0, 4.0);
   }
-  [[nodiscard]] ArrayXd spread_of(double tolerances, const finished_stage& last) const {
+  [[nodiscard]] array spread_of(double tolerances, const finished_stage& last) const {
     return units_.times_tolerance(spread_share_ * tolerances, last.iterates.mean,
                                   last.iterates.spread);
   }
 
   // The size of P f that the distance covered allows. It also notes who is travelling.
-  ArrayXd travel_allowance(const finished_stage& last) {
-    const ArrayXd speed = last.displacement / (gain * last.steps);
-    const auto moving = speed.abs() * std::sqrt(last.steps) > travel_sigmas * last.seen.noise;
+  [[gnu::cold]] array travel_allowance(const finished_stage& last) {
+    const array speed = last.displacement / (gain * last.steps);
+    const array moving = speed.abs() * std::sqrt(last.steps) > travel_sigmas * last.seen.noise;
     direction_ = moving.select((speed * direction_ > 0).select(2 * speed.sign(), speed.sign()), 0);
     // If a chain's f is sparse, what looks like a drift may be a state that it has yet to visit.
     if (last.seen.own.sparse && !independent_) direction_ = direction_.sign();
-    const ArrayXd size = (speed.square() + last.seen.noise.square()).sqrt();
+    const array size = (speed.square() + last.seen.noise.square()).sqrt();
     // An eighth of the way in one step, which a stage of a few steps must exceed to gain speed.
-    const ArrayXd part_of_the_way = speed.abs() * std::max(last.steps / 8, 4.0);
+    const array part_of_the_way = speed.abs() * std::max(last.steps / 8, 4.0);
     return moving.select((direction_.abs().cube().max(2) * size).min(part_of_the_way),
                          2 * speed.abs());
   }
@@ -230,7 +231,7 @@ class step_control {
   // factor.
   double cut_of_cycle(const finished_stage& last, double widest) {
     constexpr double too_wide = 1.5, hardly_fallen = 0.7, deepest_cut = 1.0 / 64;
-    const double spread = widest * (last.iterates.spread / spread_of(widest, last)).maxCoeff();
+    const double spread = widest * (last.iterates.spread / spread_of(widest, last)).largest();
     const double earlier = std::exchange(last_spread_, travelling() ? math::infinity : spread);
     const bool cycles =
         !travelling() && spread > too_wide * widest && spread > hardly_fallen * earlier;
@@ -238,16 +239,16 @@ class step_control {
   }
 
   // The trust radii and the dither, for steps whose noise will be `noise`.
-  void size_steps(const finished_stage& last, const ArrayXd& before, const ArrayXd& noise,
-                  const ArrayXd& most_noise, double k) {
-    const ArrayXd taken = before.min(region.radii()), least = units_.resolution(last.iterates.mean);
-    const ArrayXd expected =
+  [[gnu::cold]] void size_steps(const finished_stage& last, const array& before, const array& noise,
+                                const array& most_noise, double k) {
+    const array taken = before.min(region.radii()), least = units_.resolution(last.iterates.mean);
+    const array expected =
         preconditioner.drift_size(last.seen).min(learned_preconditioner::largest_boost * taken);
     const double sigmas =
         1 + radius_in_steps + std::sqrt(2 * std::log(static_cast<double>(noise.size())));
-    const ArrayXd radii =
+    const array radii =
         (sigmas * noise).max((radius_in_steps * expected).min(radius_growth * taken));
-    region = trust_region(radii.isFinite()
+    region = trust_region(radii.finite()
                               .select(radii, cut * region.radii())
                               .max(least)
                               .max(first_.min(region.radii())));
@@ -255,20 +256,20 @@ class step_control {
     // No larger than a diagonal gain would make it, or a raised slow direction would be shaken too.
     // What f owes to the last dither must not keep up the next.
     const component_rates& own = last.seen.own;
-    const ArrayXd own_size = (own.size > above_noise * own.noise).select(own.size / 8, own.size);
-    const ArrayXd step = (own_size * preconditioner.scales()).min(expected) * std::sqrt(last.k / k);
+    const array own_size = (own.size > above_noise * own.noise).select(own.size / 8, own.size);
+    const array step = (own_size * preconditioner.scales()).min(expected) * std::sqrt(last.k / k);
     // Pushes must not fall below the noise, or what they show would hide under it.
-    const ArrayXd most = dithering.pushing() ? most_noise.max(noise) : most_noise;
-    dithering.adapt(step.isFinite().select(step, 0).min(most), k, last.trend, least);
+    const array most = dithering.pushing() ? most_noise.max(noise) : most_noise;
+    dithering.adapt(step.finite().select(step, 0).min(most), k, last.trend, least);
   }
 
   const precision& units_;
   bool dense_;
   bool independent_;
-  ArrayXd first_;                        // the length of the first steps
-  ArrayXd first_size_;                   // of F, in the first pilot of all
-  ArrayXd reach_;                        // of the next pilot; empty if it may go anywhere
-  ArrayXd direction_;                    // of travel: ±1 in the last stage, ±2 in the last two
+  array first_;                          // the length of the first steps
+  array first_size_;                     // of F, in the first pilot of all
+  array reach_;                          // of the next pilot; empty if it may go anywhere
+  array direction_;                      // of travel: ±1 in the last stage, ±2 in the last two
   double last_spread_ = math::infinity;  // in tolerances
   double spread_share_ = 1;
   bool normalised_ = false;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
-#include <monro/methods/solve/any_archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
 
 #include <Eigen/Core>
@@ -19,8 +18,9 @@ struct version_1 {
 };
 
 /// Reads such a state, from after the chain to its end.
-inline version_1 read_version_1(any_archive& archive, Index d) {
-  MatrixXd matrix;
+template <class Archive>
+version_1 read_version_1(Archive& archive, Index d) {
+  array matrix;
   VectorXd vector(d);
   std::uint64_t integer = 0;
   double real = 0;
@@ -31,7 +31,7 @@ inline version_1 read_version_1(any_archive& archive, Index d) {
         if (item == 'i') archive(integer);
         if (item == 'r') archive(real);
         if (item == 'v') archive_value(archive, vector);
-        if (item == 'm') archive_resized(archive, matrix);
+        if (item == 'm') archive(matrix);
       }
     }
   };
@@ -57,7 +57,7 @@ inline version_1 read_version_1(any_archive& archive, Index d) {
     skip("iiv");
     skip("v", std::uint64_t{3} * (dense ? 512 : 64));  // the batches
     skip("iimmmrrvviiirriiirrim");
-    if (matrix.size() == d) saved.theta = Eigen::Map<const VectorXd>(matrix.data(), d);
+    if (matrix.size() == d) saved.theta = matrix.vector();
     skip("mmmii");
   }
   require_sound(all_finite(saved.theta), "theta");

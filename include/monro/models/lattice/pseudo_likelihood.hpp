@@ -65,7 +65,7 @@ inline Eigen::VectorXd pseudo_likelihood_estimate(const region& sites, const cel
             total_times * weight[c] / total_weight * centred.lazyProduct(centred.transpose());
       }
     }
-    const Eigen::VectorXd newton = whitening(information).solve(score);
+    const Eigen::VectorXd newton = math::whitening(information).solve(score).vector();
     const double size = newton.cwiseAbs().maxCoeff();
     theta += newton / std::max(1.0, 2 * form.scale() * size);
     if (size < 1e-6) break;
