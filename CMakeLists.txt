@@ -3,7 +3,7 @@ include(.cmake/version.cmake)
 project(monro VERSION ${monro_version}
   DESCRIPTION "Stochastic approximation with Markov noise" LANGUAGES CXX)
 
-option(MONRO_OPENMP "Run ensembles and large lattices on OpenMP threads, if available" ON)
+option(MONRO_OPENMP "Use as many threads as OpenMP offers, if it is available" ON)
 option(MONRO_MPI "Build the MPI example and tests, if MPI is available" ON)
 option(MONRO_NATIVE "Build this project's own programs with -march=native" ON)
 option(MONRO_WERROR "Treat warnings in this project's own programs as errors" OFF)

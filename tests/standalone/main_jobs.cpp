@@ -113,7 +113,8 @@ TEST_CASE("the Poisson equation is solved at compile time and at run time") {
 }
 
 // Hidden, and needs OpenMP. The thread sanitizer must report it, or its silence on the others says
-// nothing. The writes take turns, since it can miss two that fall in the same instant.
+// nothing. The writes take turns, since it can miss two that fall in the same instant. The tasks
+// may wait for each other only because a loop is always shared the first time that it runs.
 TEST_CASE("race", "[.]") {
   std::size_t shared = 0;
   std::atomic<std::size_t> turn = 0;  // relaxed, so that it does not synchronise

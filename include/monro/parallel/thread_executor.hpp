@@ -5,16 +5,19 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <exception>
 
 #if defined(_OPENMP)
+#include <monro/parallel/shared_loop.hpp>
+
 #include <omp.h>
 #endif
 
 namespace monro {
 
-/// The default `Executor`: OpenMP threads, or the calling thread in a build without OpenMP. If
-/// tasks throw, the caller gets the exception of the lowest index, as on one thread.
+/// The default `Executor`: threads in a build with OpenMP, and otherwise the calling thread. Other
+/// threads help only if they get a core and the loop is long enough, so one task must not wait for
+/// another. A call from a task, or from an OpenMP region, stays on its thread. If tasks throw, the
+/// caller gets the exception of the lowest index, as on one thread.
 class thread_executor {
  public:
   static constexpr int max_threads = 4096;
@@ -25,38 +28,34 @@ class thread_executor {
                     max_threads, ", not ", threads);
   }
 
+  /// The most threads that a call from here would use, this one among them.
+  [[nodiscard]] int threads() const {
+#if defined(_OPENMP)
+    static_assert(max_threads <= detail::thread_team::max_threads);
+    if (threads_ != 1 && detail::shared_loop::may_start()) {
+      const int wanted = threads_ > 0 ? threads_ : omp_get_max_threads();
+      return std::min({wanted, omp_get_thread_limit(), max_threads});
+    }
+#endif
+    return 1;
+  }
+
   template <std::invocable<std::size_t> Task>
   void operator()(std::size_t count, Task&& task) const {
 #if defined(_OPENMP)
-    const int offered = threads_ > 0 ? threads_ : omp_get_max_threads();
-    const auto team = static_cast<int>(std::min(count, static_cast<std::size_t>(offered)));
-    if (team > 1) return in_parallel(team, count, task);
+    if (const int most = count > 1 ? threads() : 1; most > 1) {
+      // A lambda's type is its own, so each loop in the code has its own history.
+      static thread_local detail::loop_history history;
+      const auto run_range = [&task](std::size_t& i, std::size_t end) {
+        for (; i < end; ++i) task(i);
+      };
+      return detail::shared_loop(run_range).run(most, count, history);
+    }
 #endif
     for (std::size_t i = 0; i < count; ++i) task(i);
   }
 
  private:
-#if defined(_OPENMP)
-  template <class Task>
-  static void in_parallel(int team, std::size_t count, Task& task) {
-    std::exception_ptr failure;
-    std::size_t failed = count;
-#pragma omp parallel for num_threads(team) schedule(guided)
-    for (std::size_t i = 0; i < count; ++i) {
-      try {
-        task(i);
-      } catch (...) {
-#pragma omp critical(monro_task_failure)
-        if (i < failed) {
-          failed = i;
-          failure = std::current_exception();
-        }
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
-  }
-#endif
-
   [[maybe_unused]] int threads_;
 };
 
