@@ -10,17 +10,16 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_test(NAME allocation COMMAND monro_allocation_test)
 endif()
 
-option(MONRO_MAIN_JOBS "Build the one unit that .ci/matrix and the thread sanitizer run" OFF)
+option(MONRO_MAIN_JOBS "Build the one program that .ci/matrix and the thread sanitizer run" OFF)
 if(MONRO_MAIN_JOBS)
-  add_executable(monro_main_jobs main_jobs.cpp)
+  add_executable(monro_main_jobs main_jobs.cpp ../policies/executors.cpp)
   target_link_libraries(monro_main_jobs PRIVATE monro_program monro_test_main)
   target_compile_options(monro_main_jobs PRIVATE ${monro_test_options})
   add_test(NAME main_jobs COMMAND monro_main_jobs)
-  set_tests_properties(main_jobs PROPERTIES ENVIRONMENT ${monro_test_environment})
 endif()
 
 if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
-  add_executable(monro_mpi_test mpi.cpp)
+  add_executable(monro_mpi_test mpi.cpp mpi_thread_level.cpp)
   target_link_libraries(monro_mpi_test PRIVATE monro_example_support monro_test_main MPI::MPI_CXX)
   target_compile_options(monro_mpi_test PRIVATE ${monro_test_options})
   add_dependencies(monro_all_tests monro_mpi_test)
@@ -29,15 +28,16 @@ if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
     add_test(NAME mpi_on_${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:monro_mpi_test>)
   endforeach()
   add_test(NAME mpi_leaving COMMAND ${launch} 3 $<TARGET_FILE:monro_mpi_test> leaving)
+  add_test(NAME mpi_thread_level COMMAND ${launch} 1 $<TARGET_FILE:monro_mpi_test> thread_level)
   add_test(NAME mpi_example COMMAND ${CMAKE_COMMAND} "-DLAUNCH=${launch}"
     -DPROGRAM=$<TARGET_FILE:mpi_ranks> -P ${CMAKE_CURRENT_SOURCE_DIR}/mpi_example.cmake)
   # Open MPI keeps to shared memory and loopback, and accepts root and more ranks than cores.
   set(one_machine OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=127.0.0.1/8
     OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ${monro_test_environment})
-  set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_leaving mpi_example PROPERTIES
-    ENVIRONMENT "${one_machine}" TIMEOUT 120 RESOURCE_LOCK mpi)
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_leaving mpi_thread_level mpi_example
+    PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 120 RESOURCE_LOCK mpi)
 else()
   add_test(NAME mpi COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: MPI was not found")
   set_tests_properties(mpi PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)

@@ -43,6 +43,21 @@ inline void check_mpi(int code) {
   if (code != MPI_SUCCESS) throw std::runtime_error(message("MPI returned the error ", code));
 }
 
+/// Throws unless the level that MPI granted lets this thread call it in a process with so many.
+inline void require_thread_level(int threads) {
+  int granted = 0;
+  int is_main = 0;
+  check_mpi(MPI_Query_thread(&granted));
+  check_mpi(MPI_Is_thread_main(&is_main));
+  require(threads == 1 || granted >= MPI_THREAD_FUNNELED,
+          "MPI granted only MPI_THREAD_SINGLE, and ", threads,
+          " threads need MPI_THREAD_FUNNELED: ask MPI_Init_thread for it, as mpi_session "
+          "does, or pass thread_executor(1)");
+  require(
+      is_main != 0 || granted >= MPI_THREAD_SERIALIZED,
+      "MPI did not grant MPI_THREAD_SERIALIZED, so only the thread that started it may call it");
+}
+
 /// The one collective operation, by which every rank sends bytes to all. Results, failures and the
 /// end of the work all use it, so a rank that has left the others' path still meets them.
 class rank_exchange {
@@ -71,6 +86,7 @@ class rank_exchange {
   /// succeed and give the same label, all throw the same `rank_failure`, now and in later calls.
   template <class Fill>
   void operator()(std::int64_t label, Fill fill) {
+    require_thread_level(1);
     if (failure_) throw rank_failure(*failure_);
     std::vector<char> sent = std::move(sent_);  // `fill` may itself make exchanges
     sent.clear();
@@ -152,7 +168,7 @@ class rank_exchange {
 }  // namespace detail
 
 /// Keeps MPI running while it lives, for calls from the thread that made it. A program that starts
-/// MPI by itself needs none.
+/// MPI by itself needs none, and should ask for `MPI_THREAD_FUNNELED`.
 class mpi_session {
  public:
   mpi_session() {
@@ -190,8 +206,11 @@ class mpi_executor {
  public:
   static constexpr bool spans_processes = true;
 
+  /// Throws if `local` has more `threads()` than the level that MPI granted allows.
   explicit mpi_executor(Local local = Local{}, MPI_Comm ranks = MPI_COMM_WORLD)
-      : local_(std::move(local)), exchange_(std::make_shared<detail::rank_exchange>(ranks)) {}
+      : local_(std::move(local)), exchange_(std::make_shared<detail::rank_exchange>(ranks)) {
+    if constexpr (requires { local_.threads(); }) detail::require_thread_level(local_.threads());
+  }
 
   [[nodiscard]] int rank() const { return exchange_->rank(); }
   [[nodiscard]] int ranks() const { return exchange_->size(); }
