@@ -7,6 +7,7 @@
 #include <monro/math/archive.hpp>
 #include <monro/solver/allowance.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -29,11 +30,19 @@ struct stage {
     return std::move(*this);
   }
 
+  /// The same stage, if each replica may make only this many more moves in it. A step that does not
+  /// fit ends the run as the limits would.
+  stage within(std::uint64_t moves) && {
+    most_moves = moves;
+    return std::move(*this);
+  }
+
   C& chain;
   G gain;
   L& length;
   std::tuple<Hooks&...> hooks;
   std::uint64_t replicas = 1;
+  std::uint64_t most_moves = unlimited;
 };
 
 /// What every solver's result has.
@@ -167,7 +176,8 @@ class solver {
     const auto obey = [&](const step<Theta>&) { return pause || left_.seconds_left() <= 0; };
     auto now = method_.stage(std::as_const(left_));
     const std::uint64_t before = run_.moves;
-    const budget most{.steps = unlimited, .moves = left_.moves_left() / now.replicas};
+    const budget most{.steps = unlimited,
+                      .moves = std::min(left_.moves_left() / now.replicas, now.most_moves)};
     run_ = std::apply(
         [&](auto&... own) {
           return averaged_robbins_monro(std::move(run_), now.chain, now.gain, now.length, most,
