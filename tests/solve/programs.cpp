@@ -8,7 +8,9 @@
 
 #include <array>
 #include <cmath>
+#include <sstream>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -55,6 +57,19 @@ TEST_CASE("the example of solve finds the tilt that quadrature does", "[solve]")
   }
   const double distance = (first / mass - 1) / (second / mass - std::pow(first / mass, 2));
   CHECK_THAT(distance, test::within(0, test::sigmas * 0.01 / 1.96));
+}
+
+TEST_CASE("the solver made of public parts recovers a badly scaled regression", "[solve]") {
+  const auto run = test::workspace().run("own_solver");
+  REQUIRE(run.code == 0);
+  std::istringstream lines(run.out);
+  std::string line;
+  std::getline(lines, line);
+  // The truth, and the tolerance, which is at least two errors.
+  for (const auto& [truth, tolerance] : {std::pair(0.01, 1e-4), {-50, 1}}) {
+    std::getline(lines, line);
+    CHECK_THAT(std::stod(line), test::within(truth, test::sigmas * tolerance / 2));
+  }
 }
 
 TEST_CASE("fit_pharmacokinetics recovers what it simulates", "[solve]") {
