@@ -31,7 +31,7 @@ struct dither {
     if (sizes.empty()) return;
     const Eigen::Index d = drift.size();
     const double* const size = sizes.column(0, d);
-    add_signs(1, drift.data());
+    add_signs(1, drift.data(), d);
     for (Eigen::Index j = 0; j < shapes.cols(); ++j) {
       const double *const shape = shapes.column(j, d), way = sign(rng());
       for (Eigen::Index i = 0; i < d; ++i) drift[i] += way * size[i] * shape[i];
@@ -39,7 +39,7 @@ struct dither {
     if (hold == 0) return;
     if (left == 0) {
       held = math::array(d);
-      add_signs(push, held.data());
+      add_signs(push, held.data(), d);
       left = hold;
     }
     --left;
@@ -56,9 +56,9 @@ struct dither {
  private:
   static double sign(std::uint64_t bits) { return static_cast<double>(bits & 1) * 2 - 1; }
 
-  void add_signs(double factor, double* sum) {
+  void add_signs(double factor, double* sum, Eigen::Index d) {
     std::uint64_t bits = 0;
-    for (Eigen::Index i = 0; i < sizes.size(); ++i, bits >>= 1) {
+    for (Eigen::Index i = 0; i < d; ++i, bits >>= 1) {
       if (i % std::numeric_limits<std::uint64_t>::digits == 0) bits = rng();
       sum[i] += factor * sizes.data()[i] * sign(bits);
     }

@@ -90,10 +90,10 @@ class batch_series {
     found.autocorrelation = autocorrelations(x);
     found.relaxations = relaxations(found.autocorrelation);
     const math::array rho = found.autocorrelation.max(0), squares = row_squares(x);
-    found.degrees = (found.relaxations / relaxations_per_cosine)
-                        .min(most_degrees)
-                        .map([](double n) { return std::floor(n); })
-                        .max(1);
+    found.degrees =
+        (found.relaxations / relaxations_per_cosine).min(most_degrees).map([](double n) {
+          return n > 1 ? std::floor(n) : 1;
+        });
     found.error = row_squares(cosines(x, rho, found.degrees)).sqrt();
 
     math::array second(x.rows()), third = second;

@@ -28,7 +28,6 @@ class student_table {
   /// For whole numbers of degrees of freedom.
   array operator()(array degrees) const {
     for (double& value : degrees) {
-      value = value > 1 ? value : 1;  // also for the NaN of a series that overflowed
       const auto row = static_cast<std::size_t>(value);
       known_.resize(std::max(known_.size(), row + 1));
       if (known_[row] == 0) known_[row] = math::student_quantile(probability_, value);

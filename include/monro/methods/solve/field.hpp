@@ -85,7 +85,8 @@ class field {
   void begin(double mixing_times) {
     const double root = std::sqrt(mixing_times);
     const double forks = chain_.independent() ? std::min(mixing_times, 4 * root) : root;
-    chain_.fork(std::bit_floor(static_cast<std::size_t>(std::clamp<double>(forks, 1, most_forks))));
+    chain_.fork(std::bit_floor(
+        static_cast<std::size_t>(forks > 1 ? std::min<double>(forks, most_forks) : 1)));
     agreement_ = {};
   }
 

@@ -36,8 +36,19 @@ struct finished_stage {
 
   /// Whether an eighth of the gains are clearly too high, or one is nearly unstable.
   [[nodiscard]] bool overshoots() const {
-    return 8 * (seen.own.slopes > 1.5).count() >= seen.own.slopes.size() ||
-           (gain * seen.own.slopes > 1.5).any();
+    constexpr double too_high = 1.5;  // halfway from an exact step to one that is unstable
+    return 8 * (seen.own.slopes > too_high).count() >= seen.own.slopes.size() ||
+           (gain * seen.own.slopes > too_high).any();
+  }
+
+  /// The spread of the iterates over the noise of a step: about 1 once they relax at the gain, and
+  /// at most that of a random walk.
+  [[nodiscard]] array integration() const {
+    const double of_random_walk = std::max(std::sqrt(steps) / 2, 1.0);
+    return (seen.noise > 0)
+        .select(iterates.spread / (gain * seen.noise), 1)
+        .max(1)
+        .min(of_random_walk);
   }
 
   /// The relaxations in a step of the slowest direction that the regression has found. A slow mode

@@ -127,7 +127,7 @@ class main_run {
       return moves_left + before - static_cast<double>(source_.moves());
     };
     probes held(source_, now.found, noise_, moves, mixing);
-    if (held.cost() > moves_left) return finding::unaffordable;
+    if (!(held.cost() <= moves_left)) return finding::unaffordable;
     const array resolution = units_.resolution(now.found.centre);
     const probes::pull pull =
         held.pull_at_bounds(now.found.reach().max(4 * resolution),

@@ -168,6 +168,9 @@ class method {
                    stage_end_, last_step_);
     archive_fields(archive, "noisy repelled marked burnt_in", noisy_, repelled_, marked_,
                    burnt_in_);
+    require_sound(
+        stage_moves_ >= stage_steps() && stage_moves_ <= static_cast<double>(source_.moves()),
+        "the moves of a stage");
   }
 
  private:

@@ -81,7 +81,11 @@ class schedule {
     return {mixing, least_k_, moves_left / 8 / std::max(pilot.steps, 2 * least_steps)};
   }
 
-  [[nodiscard]] bool shows_rare_events(double moves) const { return moves >= 128 * d_ * mixing; }
+  /// Whether so many moves would have shown an event that has a hundredth of a component's share.
+  [[nodiscard]] bool shows_rare_events(double moves) const {
+    constexpr double draws_a_component = 128;
+    return moves >= draws_a_component * d_ * mixing;
+  }
 
   /// Forgets the k of an attempt that was lost, and takes this one.
   void reset_length(double k) {
@@ -136,11 +140,14 @@ class schedule {
 
   void after_pilot(const finished_stage& last, double k, bool relaxed, bool travelling) {
     const bool drifting = last.seen.own.drifting;
-    const double growth = relaxed || travelling                       ? 1.03
-                          : last.steps < 2 * least_steps && !drifting ? 2
-                          : drifting || k >= 2 * last.k               ? 1.1
-                                                                      : 1.6;
-    pilot = {std::max(steps_to_learn_, at_first() ? 10 : growth * pilot.steps), k};
+    // A pilot that was long enough hardly grows, and one too short to judge doubles. Otherwise its
+    // moves grow by about the same factor whether k or the steps provide it.
+    constexpr double enough = 1.03, too_short = 2, beside_k = 1.1, second_steps = 10;
+    const double growth = relaxed || travelling                       ? enough
+                          : last.steps < 2 * least_steps && !drifting ? too_short
+                          : drifting || k >= 2 * last.k               ? beside_k
+                                                                      : longer_in_steps;
+    pilot = {std::max(steps_to_learn_, at_first() ? second_steps : growth * pilot.steps), k};
     if (pilot.steps <= most_steps_) return;
     // Steps that overshoot need a lower gain, and no more moves.
     if (!last.overshoots()) lengthen(k * growth);
@@ -151,10 +158,14 @@ class schedule {
   /// nor the error that it takes from its pilot, which together use this share of the tolerance.
   [[nodiscard]] bool worth_extending(double moves, double shortfall, double fixed_share) const {
     if (moves > most_overrun * planned_) return false;
-    return fixed_share < 0.6 || (fixed_share < 1 && (shortfall < 2 || moves < planned_ / 2));
+    constexpr double affordable_share = 0.6;  // which makes the run up to 6 times as long
+    return fixed_share < affordable_share ||
+           (fixed_share < 1 && (shortfall < 2 || moves < planned_ / 2));
   }
   static double extended(double steps, double shortfall) {
-    return std::ceil(steps * std::clamp(shortfall, 1.1, 1.5));
+    // Each look is a chance to stop on a low error, and a long stride may overshoot.
+    constexpr double least_growth = 1.1, largest_growth = 1.5;
+    return std::ceil(steps * std::clamp(shortfall, least_growth, largest_growth));
   }
 
   void after_unsound_main(stage_size last, bool agreed) {
@@ -166,6 +177,9 @@ class schedule {
   void serialize(Archive& archive) {
     archive_fields(archive, "pilot_steps pilot_k mixing least_k planned trials", pilot.steps,
                    pilot.k, mixing, least_k_, planned_, trials_);
+    require_sound(
+        pilot.k >= 1 && mixing >= 1 && std::isfinite(pilot.k + mixing) && pilot.steps >= 0,
+        "the length of a stage");
   }
 
  private:

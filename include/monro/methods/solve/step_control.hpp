@@ -106,20 +106,10 @@ class step_control {
     stage_response& seen = last.seen;
     const array before = preconditioner.drift_size(seen), travel = travel_allowance(last);
     const bool may_lengthen = last.steps >= steps_to_judge && limits.affordable > last.k;
-    if (may_lengthen && last.saturated && !seen.own.drifting) {
-      limits.least = std::max(limits.least, 2 * last.k);
-    }
-    // Rare events mislead the regression. Each component should have several in a step.
-    if (may_lengthen && seen.own.sparse && last.k < draws_a_component * d) {
-      limits.least = std::max(limits.least, std::min(4 * last.k, draws_a_component * d));
-      if (!preconditioner.coupled()) seen.slopes = {};
-    }
+    if (may_lengthen) limits.least = std::max(limits.least, length_for_trouble(last));
+    if (may_lengthen && has_rare_events(last) && !preconditioner.coupled()) seen.slopes = {};
 
-    // The spread of the iterates over the noise of a step: about 1 once they relax at the gain.
-    const array integration = (seen.noise > 0)
-                                  .select(last.iterates.spread / (gain * seen.noise), 1)
-                                  .max(1)
-                                  .min(std::sqrt(std::max(last.steps, 4.0)) / 2);
+    const array integration = last.integration();
     const array guessed = units_.guessed_step();
     const auto allowed = [&](double tolerances) {
       return spread_of(tolerances, last).max(guessed);
@@ -141,7 +131,7 @@ class step_control {
     const double aimed = longest < linear_from ? narrow_spread(0) : widest;
     reach_ = stray_spreads * largest_of_d * allowed(aimed);
     if (short_budget || seen.own.drifting || travelling() || !normalised_) reach_ = {};
-    if (short_budget) most = most.max(4 * before);
+    if (short_budget) most = most.max(short_budget_boost * before);
 
     double k = last.k;
     array noise = first_;
@@ -190,7 +180,8 @@ class step_control {
   static constexpr double above_noise = 16;     // where f is all response and no noise
   /// A k that can grow no more than this leaves the budget too few pilots to raise the gains by.
   static constexpr double short_budget_times = 32;
-  static constexpr double travel_sigmas = 3;  // further than a random walk would go
+  static constexpr double short_budget_boost = 4;  // so each of them may raise the gains this much
+  static constexpr double travel_sigmas = 3;       // further than a random walk would go
   /// In least squares, or a table that is updated one entry at a time, a step at the full gain is
   /// stable once it averages this many draws for each component.
   static constexpr double draws_a_component = 2;
@@ -210,6 +201,20 @@ class step_control {
   [[nodiscard]] array spread_of(double tolerances, const finished_stage& last) const {
     return units_.times_tolerance(spread_share_ * tolerances, last.iterates.mean,
                                   last.iterates.spread);
+  }
+
+  // Rare events mislead the regression. Each component should have several in a step.
+  static bool has_rare_events(const finished_stage& last) {
+    const auto d = static_cast<double>(last.displacement.size());
+    return last.seen.own.sparse && last.k < draws_a_component * d;
+  }
+  // The k that would cure rare events, or steps that the trust region had to cut at rest.
+  static double length_for_trouble(const finished_stage& last) {
+    constexpr double for_rare_events = 4, for_cut_steps = 2;
+    const auto d = static_cast<double>(last.displacement.size());
+    return std::max(
+        last.saturated && !last.seen.own.drifting ? for_cut_steps * last.k : 0,
+        has_rare_events(last) ? std::min(for_rare_events * last.k, draws_a_component * d) : 0);
   }
 
   // The size of P f that the distance covered allows. It also notes who is travelling.
