@@ -1,4 +1,5 @@
 #include <monro/models/network/graph.hpp>
+#include <monro/solver/field_archive.hpp>
 #include <support/archive.hpp>
 #include <support/catch.hpp>
 
@@ -6,6 +7,29 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
+namespace {
+
+struct graph_in_fields {
+  monro::network::graph x;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    CHECK_FALSE(monro::saving::archive_state(archive, [&](auto& fields) { fields.named("x", x); }));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("named fields add little to a saved graph", "[network]") {
+  monro::network::edge_list star;
+  for (monro::network::node i = 1; i <= 1000; ++i) star.emplace_back(0, i);
+  graph_in_fields full{{1001, star, false}}, loaded{{1001, {}, false}};
+  const std::string saved = test::save(full);
+  CHECK(saved.size() < test::save(full.x).size() + 500);
+  test::load(saved, loaded);
+  CHECK(loaded.x.degree(0) == 1000);
+}
 
 TEST_CASE("a graph is loaded in its order, or refused", "[network]") {
   using monro::network::graph;

@@ -2,6 +2,8 @@
 
 #include <monro/core/hook.hpp>
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
+#include <monro/math/elementary.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/models/network/degeneracy.hpp>
 #include <monro/models/network/model.hpp>
@@ -48,7 +50,7 @@ class solver {
   /// Loads into a solver that was constructed with the same arguments, but for the threads.
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watch_, solver_);
+    saving::archive_fields(archive, "watch solver", watch_, solver_);
   }
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <monro/core/result.hpp>
+#include <monro/math/archive.hpp>
+#include <monro/math/require.hpp>
 #include <monro/models/network/first_guess.hpp>
 #include <monro/models/network/model.hpp>
 
@@ -77,7 +79,8 @@ class degeneracy_watch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(runaways_, runaway_steps_, in_estimate_);
+    saving::archive_fields(archive, "runaways runaway_steps in_estimate", runaways_, runaway_steps_,
+                           in_estimate_);
   }
 
  private:

@@ -105,10 +105,10 @@ class graph {
   template <class Archive>
   void serialize(Archive& archive) {
     saving::archive_same(archive, nodes(), "nodes");
-    std::vector<edge> edges = edges_;
+    saved_edges edges{edges_};
     std::vector<std::uint32_t> unused = unused_;
-    archive(edges, unused);
-    *this = rebuilt(edges, std::move(unused));
+    saving::archive_fields(archive, "edges unused", edges, unused);
+    *this = rebuilt(edges.all, std::move(unused));
   }
 
  private:
@@ -126,10 +126,29 @@ class graph {
   struct edge {
     std::array<node, 2> ends{};             // equal when it is unused
     std::array<std::uint32_t, 2> places{};  // in the row of each end
+  };
+
+  // A count and then four numbers for each edge, in one block.
+  struct saved_edges {
+    std::vector<edge> all;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(ends[0], ends[1], places[0], places[1]);
+      std::uint64_t size = all.size();
+      saving::archive_fields(archive, "size", size);
+      saving::require_sound(
+          size == all.size() || size <= saving::bytes_left(archive) / sizeof(edge),
+          "the number of edges");
+      all.resize(size);
+      std::vector<std::uint32_t> words;
+      for (const auto& [ends, places] : all) {
+        words.insert(words.end(), {ends[0], ends[1], places[0], places[1]});
+      }
+      saving::archive_block(archive, std::span(words));
+      for (const std::uint32_t* word = words.data(); edge & each : all) {
+        each = {{word[0], word[1]}, {word[2], word[3]}};
+        word += 4;
+      }
     }
   };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/require.hpp>
 #include <monro/models/network/dispersed.hpp>
 #include <monro/models/network/first_guess.hpp>
@@ -36,7 +37,7 @@ class model {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(x, ran_away_at);
+      saving::archive_fields(archive, "graph ran_away_at", x, ran_away_at);
     }
   };
 
@@ -88,7 +89,7 @@ class model {
 
   /// Updates every pair of nodes, in time proportional to nodes + edges + paths of two edges.
   void sweep(state_type& state, generator& rng, Eigen::VectorXd& sum) const {
-    detail::require(version_ > 0, "call prepare(theta) before the first sweep");
+    detail::require(sweeper_.is_prepared(), "call prepare(theta) before the first sweep");
     detail::require(state.x.nodes() == data_.x.nodes() && sum.size() == std::ssize(terms_),
                     "the state must have the data's nodes, and the sum theta's size");
     if (state.ran_away_at != version_) {
@@ -128,7 +129,7 @@ class model {
   template <class Archive>
   void serialize(Archive& archive) {
     std::uint64_t count = runaways();
-    archive(version_, count);
+    saving::archive_fields(archive, "prepared runaways", version_, count);
     *runaways_ = count;
   }
 

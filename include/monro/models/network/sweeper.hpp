@@ -90,6 +90,8 @@ class sweeper {
     proposals_.prepare(log_odds, pull_, theta, most_edges_);
   }
 
+  [[nodiscard]] bool is_prepared() const { return !steps_.empty(); }
+
   /// Returns false if it gave up.
   bool operator()(const terms_type& terms, graph& x, workspace& work, generator& rng) const {
     double ahead = proposals::wait(rng);
