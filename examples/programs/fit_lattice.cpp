@@ -60,7 +60,6 @@ class lattice_job {
   bool with_log_likelihood = false;
   double ridge = 0;
   std::vector<double> start;
-  std::uint64_t max_sweeps = 0;
   std::string output;
 
   support::fit_report fit() {
@@ -118,7 +117,7 @@ class lattice_job {
             .ridge = ridge,
             .seed = program.seed,
             .threads = program.threads,
-            .max_sweeps = max_sweeps > 0 ? max_sweeps : affordable_sweeps(sites_)};
+            .max_sweeps = program.max_moves > 0 ? program.max_moves : affordable_sweeps(sites_)};
   }
 
   template <class Model>
@@ -213,7 +212,6 @@ int main(int argc, char** argv) {
        {"--noisy", &job.noisy, "Fit a hidden field seen through label noise, and restore it"},
        {"--output", &job.output, "The restored grid; by default NAME.restored.csv here", true},
        {"--ridge", &job.ridge, "Subtract this times |theta|^2/2 from the log-likelihood"},
-       {"--log-likelihood", &job.with_log_likelihood, "Also estimate the log-likelihood"},
-       {"--max-sweeps", &job.max_sweeps, "The budget; by default about 4e11 site updates"}},
+       {"--log-likelihood", &job.with_log_likelihood, "Also estimate the log-likelihood"}},
       [&] { return job.fit(); });
 }

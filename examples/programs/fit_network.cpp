@@ -69,7 +69,6 @@ int main(int argc, char** argv) {
   support::fit_program program;
   std::string node_file;
   std::vector<std::string> names;
-  std::uint64_t max_sweeps = 0;
 
   const auto fit = [&] {
     const bool simulated = program.file.empty();
@@ -87,7 +86,7 @@ int main(int argc, char** argv) {
           .tolerance = program.tolerance,
           .seed = program.seed,
           .threads = program.threads,
-          .max_sweeps = max_sweeps > 0 ? max_sweeps : model.affordable_sweeps()};
+          .max_sweeps = program.max_moves > 0 ? program.max_moves : model.affordable_sweeps()};
       network::solver solver(std::move(model), options);
       auto outcome = support::report_of(program.complete(solver));
       outcome.notes = data.notes;
@@ -118,8 +117,6 @@ int main(int argc, char** argv) {
         .help = "A CSV of all nodes, with a column id and those that the terms name",
         .is_input = true},
        {"--terms", &names,
-        "Any of edges,triangle,kstar2,nodematch:COLUMN,nodecov:COLUMN,gwesp:DECAY"},
-       {"--max-sweeps", &max_sweeps,
-        "The budget; by default from 100,000 for a large network to 4,000,000"}},
+        "Any of edges,triangle,kstar2,nodematch:COLUMN,nodecov:COLUMN,gwesp:DECAY"}},
       fit);
 }
