@@ -25,6 +25,8 @@ set_source_files_properties(support/program.cpp support/fit_report.cpp PROPERTIE
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 
 add_custom_target(monro_examples)
+add_custom_target(monro_programs)
+set(installed "")
 file(GLOB programs CONFIGURE_DEPENDS *.cpp programs/*.cpp)
 if(NOT MPI_CXX_FOUND)
   list(FILTER programs EXCLUDE REGEX "/mpi_[^/]*$")
@@ -35,7 +37,18 @@ foreach(source IN LISTS programs)
   target_link_libraries(${name} PRIVATE monro_example_support)
   monro_use_precompiled(${name})
   add_dependencies(monro_examples ${name})
+  if(source MATCHES "/programs/[^/]*$")
+    add_dependencies(monro_programs ${name})
+    list(APPEND installed ${name})
+  endif()
 endforeach()
 if(MPI_CXX_FOUND)
   target_link_libraries(mpi_ranks PRIVATE MPI::MPI_CXX)
+endif()
+
+# Those that have been built are installed, so that the library needs no compiling.
+if(MONRO_INSTALL AND MONRO_EXAMPLES)
+  install(TARGETS ${installed} RUNTIME COMPONENT programs OPTIONAL)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE COMPONENT programs
+    DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/monro-programs)
 endif()

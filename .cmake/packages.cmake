@@ -1,0 +1,47 @@
+# What `cpack` makes: one archive, the Debian package libmonro-dev and, if the examples are on,
+# monro-programs.
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME monro-${PROJECT_VERSION})
+set(CPACK_PACKAGE_CONTACT "The monro authors")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git(/|$)" "^${PROJECT_SOURCE_DIR}/(build|\\.cache)/")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+
+set(CPACK_COMPONENTS_ALL library)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libmonro-dev)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_ARCHITECTURE all)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
+  "A header-only C++20 library that solves E f(theta, X) = 0 when X can only be\nsimulated.")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "libeigen3-dev (>= 3.4), libxsimd-dev (>= 8.1)")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS libopenmpi-dev)
+
+if(MONRO_EXAMPLES)
+  list(APPEND CPACK_COMPONENTS_ALL programs)
+  set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME monro-programs)
+  set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION
+    "Programs that fit lattices, networks, Boltzmann machines, protein families and\ndosing data by maximum likelihood, and one that analyses a Markov chain.")
+  set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot")
+
+  # The packages are installed from a build of their own, which gets this one's settings.
+  set(monro_portable ${PROJECT_BINARY_DIR}/portable)
+  set(monro_settings "")
+  get_cmake_property(monro_cached CACHE_VARIABLES)
+  foreach(name IN LISTS monro_cached)
+    get_property(type CACHE ${name} PROPERTY TYPE)
+    if(NOT type MATCHES "INTERNAL|STATIC")
+      string(APPEND monro_settings "set(${name} [==[$CACHE{${name}}]==] CACHE STRING \"\" FORCE)\n")
+    endif()
+  endforeach()
+  file(WRITE ${monro_portable}-settings.cmake "${monro_settings}")
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/portable_build.cmake.in portable_build.cmake @ONLY)
+  set(CPACK_INSTALL_SCRIPTS ${PROJECT_BINARY_DIR}/portable_build.cmake)
+  set(CPACK_INSTALL_CMAKE_PROJECTS ${monro_portable} ${PROJECT_NAME} ALL /)
+endif()
+include(CPack)
