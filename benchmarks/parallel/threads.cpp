@@ -93,11 +93,11 @@ double step_replicas(int threads) {
 }
 
 double fit_potts(int threads) {
-  constexpr std::size_t sites = 20;
-  constexpr int states = 4;
+  constexpr std::size_t sites = 40;
+  constexpr int states = 8;
   static const auto cells = runs_of_states(2000 * sites, states);
   return fit_pairwise(pairwise_graph(sites, states), {state_table(cells, sites), states},
-                      {.threads = threads, .max_sweeps = 200})
+                      {.threads = threads, .max_sweeps = 100})
       .theta[0];
 }
 
