@@ -2,7 +2,6 @@
 
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
-#include <monro/math/simd.hpp>  // before Eigen, for its guard round the intrinsics' header
 #include <monro/math/static_matrix.hpp>
 #include <monro/math/stochastic_matrix.hpp>
 

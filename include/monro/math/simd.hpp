@@ -2,14 +2,7 @@
 
 #include <monro/math/config.hpp>
 
-// g++ 12 warns about the deliberately undefined registers in its own AVX-512 header.
-#pragma GCC diagnostic push
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#endif
 #include <xsimd/xsimd.hpp>
-#pragma GCC diagnostic pop
 
 #include <bit>
 #include <cstdint>

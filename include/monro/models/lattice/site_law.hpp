@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 namespace monro::detail::lattice {
 
@@ -60,7 +61,8 @@ class site_law {
 
     for (int c = 0; c < colours_; ++c)
       each[c] = log_weight(c, n[c]) + (freeze(label) == freeze(cell_of(c)) ? fidelity_ : 0);
-    const double largest = *std::max_element(each.begin(), each.begin() + colours_);
+    double largest = -std::numeric_limits<double>::infinity();
+    for (int c = 0; c < colours_; ++c) largest = std::max(largest, each[c]);
     total = 0;
     for (int c = 0; c < colours_; ++c) total += each[c] = std::exp(each[c] - largest);
     return total;
