@@ -13,6 +13,14 @@ set_target_properties(monro_benchmarks PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(monro_benchmarks PRIVATE monro_example_support benchmark::benchmark)
 target_compile_definitions(monro_benchmarks PRIVATE MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# How a user compiles: with what monro::monro brings, and none of this project's own flags.
+set(flags ${CMAKE_CURRENT_BINARY_DIR}/user_flags.txt)
+file(GENERATE OUTPUT ${flags} CONTENT
+  "-std=c++20 -O3 -march=native -DNDEBUG ${OpenMP_CXX_FLAGS}
+-I\"$<JOIN:$<TARGET_PROPERTY:monro,INTERFACE_INCLUDE_DIRECTORIES>,\" -I\">\"\n")
+set_source_files_properties(compile/times.cpp PROPERTIES
+  COMPILE_DEFINITIONS "MONRO_COMPILE=\"'${CMAKE_CXX_COMPILER}' '@${flags}'\"")
+
 # Other libraries on the same workloads, if they are installed. They are never fetched.
 function(monro_add_peer name header library)
   find_path(${name}_INCLUDE_DIR ${header})
