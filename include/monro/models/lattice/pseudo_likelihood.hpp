@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/array.hpp>
 #include <monro/math/whitening.hpp>
 #include <monro/models/lattice/layout.hpp>
 #include <monro/models/lattice/potts_form.hpp>
@@ -31,46 +32,60 @@ inline std::map<std::uint32_t, by_colour> neighbourhoods(const region& sites, co
   return seen;
 }
 
+/// Adds the score and the information of the sites that have these neighbours.
+inline void add_neighbourhood(const potts_form& form, const site_law& law,
+                              const std::array<cell, 4>& beside, const by_colour& times,
+                              math::array& score, math::array& information) {
+  const int d = form.dimension();
+  const auto alike = colours_among(beside);
+  by_colour chance{}, mean{};  // there are no more statistics than colours
+  const double total_weight = law.weights(beside, chance);
+  double sites = 0;
+  for (int c = 0; c < form.colours; ++c) {
+    chance[c] /= total_weight;
+    if (c > 0 && form.field) mean[c - 1] = form.scale() * chance[c];
+    mean[d - 1] += form.scale() * alike[c] * chance[c];
+    sites += times[c];
+  }
+  double* const slope = score.column(0, d);
+  for (int c = 0; c < form.colours; ++c) {
+    // A colour adds to the statistic of its own field and to that of the coupling, and no other.
+    const double pairs = form.scale() * alike[c] - mean[d - 1];
+    slope[d - 1] += times[c] * pairs;
+    information(d - 1, d - 1) += sites * chance[c] * pairs * pairs;
+    if (c == 0 || !form.field) continue;
+    slope[c - 1] += form.scale() * times[c] - sites * mean[c - 1];
+    double* const column = information.column(c - 1, d);
+    for (int i = 0; i < d - 1; ++i) {
+      column[i] += sites * mean[c - 1] * ((i == c - 1 ? form.scale() : 0) - mean[i]);
+    }
+    information(c - 1, d - 1) = column[d - 1] += sites * mean[c - 1] * pairs;
+  }
+}
+
 /// Maximises Besag's pseudo-likelihood, the product of the sites' conditional laws, minus
 /// ridge · |θ|²/2. The ridge keeps the answer finite.
 inline Eigen::VectorXd pseudo_likelihood_estimate(const region& sites, const cell_array& x,
                                                   const potts_form& form, double ridge) {
+  constexpr int most_iterations = 100;
+  constexpr double negligible_step = 1e-6;  // Newton's next one would be about its square
+  constexpr double trust_radius = 0.5;      // in the Potts form, where it is a factor e^½ of odds
   const auto patterns = neighbourhoods(sites, x);
-  const int d = form.dimension();
-  Eigen::VectorXd theta = Eigen::VectorXd::Zero(d);
-  Eigen::VectorXd mean(d);
-  Eigen::MatrixXd statistics = Eigen::MatrixXd::Zero(d, form.colours);  // a column for each colour
-  for (int c = 1; c <= form.fields(); ++c) statistics(c - 1, c) = form.scale();
-
-  for (int iteration = 0; iteration < 100; ++iteration) {
-    const site_law law = form.law(theta);
-    Eigen::VectorXd score = -ridge * theta;
-    Eigen::MatrixXd information = ridge * Eigen::MatrixXd::Identity(d, d);
+  math::array theta(form.dimension());
+  for (int iteration = 0; iteration < most_iterations; ++iteration) {
+    const site_law law = form.law(theta.vector());
+    math::array score = -ridge * theta;
+    math::array information = math::array(theta.size(), 1, ridge).as_diagonal();
     for (const auto& [key, times] : patterns) {
-      const auto beside = std::bit_cast<std::array<cell, 4>>(key);
-      const auto alike = colours_among(beside);
-      by_colour weight{};
-      const double total_weight = law.weights(beside, weight);
-      double total_times = 0;
-      mean.setZero();
-      for (int c = 0; c < form.colours; ++c) {
-        statistics(d - 1, c) = form.scale() * alike[c];
-        mean += weight[c] / total_weight * statistics.col(c);
-        total_times += times[c];
-      }
-      for (int c = 0; c < form.colours; ++c) {
-        const auto centred = statistics.col(c) - mean;
-        score += times[c] * centred;
-        information +=
-            total_times * weight[c] / total_weight * centred.lazyProduct(centred.transpose());
-      }
+      add_neighbourhood(form, law, std::bit_cast<std::array<cell, 4>>(key), times, score,
+                        information);
     }
-    const Eigen::VectorXd newton = math::whitening(information).solve(score).vector();
-    const double size = newton.cwiseAbs().maxCoeff();
-    theta += newton / std::max(1.0, 2 * form.scale() * size);
-    if (size < 1e-6) break;
+    const math::array newton = math::whitening(information).solve(score);
+    const double size = newton.abs().largest();
+    theta += newton / std::max(1.0, form.scale() * size / trust_radius);
+    if (size < negligible_step) break;
   }
-  return theta;
+  return theta.vector();
 }
 
 }  // namespace monro::detail::lattice
