@@ -7,13 +7,11 @@
 #include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/parallel/spread.hpp>
-#include <monro/parallel/thread_executor.hpp>
 #include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -157,11 +155,6 @@ class erased_chain final : public any_chain {
       copyable && !stateful_field && !ReplicatedChain<C, Theta> && requires(C & chain) {
     chain.stream() = generator();
   };
-  /// A shorter step would spend more on waking the threads than it gains.
-  static constexpr double seconds_worth_threads = 50e-6;
-  /// On busy cores a step waits for a thread that is not running. The threads then rest for so many
-  /// times the loss, which keeps it to a few percent.
-  static constexpr double rest_for_loss = 16;
 
   // Apart, so that two threads never write to one cache line.
   struct alignas(128) forked {
@@ -176,38 +169,27 @@ class erased_chain final : public any_chain {
 
   C& add_fork() { return forks_.emplace_back(new forked{std::as_const(first()), drift_})->chain; }
 
-  // The clock decides only where the forks run, and so has no part in the result.
   template <class Keep>
   void average_forks(std::uint64_t k, VectorXd& drift, Keep keep) {
-    using clock = std::chrono::steady_clock;
     const std::uint64_t count = forks_.size() + 1;
     const auto share = [&](std::size_t i) { return k / count + (i < k % count ? 1 : 0); };
-    const auto run = [&](std::size_t i) {
-      if (i > 0)
-        return forks_[i - 1]->chain.average(std::as_const(theta_), share(i), forks_[i - 1]->drift);
-      const auto start = clock::now();
-      first().average(std::as_const(theta_), share(0), drift_);
-      seconds_a_move_ = std::chrono::duration<double>(clock::now() - start).count() /
-                        static_cast<double>(share(0));
+    const auto chain_of = [&](std::size_t i) -> C& {
+      return i > 0 ? forks_[i - 1]->chain : first();
     };
-    const double alone = seconds_a_move_ * static_cast<double>(k);
-    const auto began = clock::now();
-    const bool shared = alone > seconds_worth_threads && began >= threads_rest_until_;
+    const auto drift_of = [&](std::size_t i) -> Theta& {
+      return i > 0 ? forks_[i - 1]->drift : drift_;
+    };
+    const auto run = [&](std::size_t i) {
+      chain_of(i).average(std::as_const(theta_), share(i), drift_of(i));
+    };
     // Any process may have any fork in the next step, so they share its state as well.
     const auto results = [&](auto& archive, std::size_t i) {
-      if constexpr (forkable)
-        i > 0 ? archive(forks_[i - 1]->chain, forks_[i - 1]->drift) : archive(first(), drift_);
+      if constexpr (forkable) archive(chain_of(i), drift_of(i));
     };
-    run_and_share(executor_, count, run, results, !shared);
-    if (shared) {
-      const auto ended = clock::now();
-      const auto lost = ended - began - std::chrono::duration<double>(alone);
-      threads_rest_until_ =
-          ended + std::chrono::duration_cast<clock::duration>(rest_for_loss * lost);
-    }
-    drift.setZero();
+    run_and_share(executor_, count, run, results);
+    std::ranges::fill(coefficients(drift), 0);
     for (std::size_t i = 0; i < count; ++i) {
-      const Theta& own = i > 0 ? forks_[i - 1]->drift : drift_;
+      const Theta& own = drift_of(i);
       const double weight = static_cast<double>(share(i)) / static_cast<double>(k);
       require(dimension(own) == dimension(drift), "the drift has ", dimension(own),
               " components and theta has ", dimension(drift));
@@ -223,8 +205,6 @@ class erased_chain final : public any_chain {
   Theta theta_;
   Theta drift_;
   E executor_;
-  double seconds_a_move_ = 0;
-  std::chrono::steady_clock::time_point threads_rest_until_;
 };
 
 }  // namespace detail::root
