@@ -12,6 +12,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -47,7 +49,7 @@ class array {
     double number_ = 0;
   };
 
-  array() = default;
+  array() {}  // NOLINT(*equals-default): `array{}` would clear the local values
   [[gnu::noinline]] explicit array(index rows, index cols = 1, double value = 0)
       : array(rows, cols, nullptr) {
     std::fill_n(data_, size(), value);
@@ -63,14 +65,13 @@ class array {
   array(const Eigen::DenseBase<Derived>& m) : array(Eigen::MatrixXd(m)) {}
 
   array(const array& other) : array(other.data_, other.rows_, other.cols_) {}
-  [[gnu::noinline]] array(array&& other) noexcept { swap(other); }
+  [[gnu::noinline]] array(array&& other) noexcept { take(other); }
   [[gnu::noinline]] array& operator=(array other) noexcept {
-    swap(other);
+    release();
+    take(other);
     return *this;
   }
-  [[gnu::noinline]] ~array() {
-    if (is_large()) delete[] data_;
-  }
+  [[gnu::noinline]] ~array() { release(); }
 
   [[nodiscard]] index rows() const { return rows_; }
   [[nodiscard]] index cols() const { return cols_; }
@@ -118,8 +119,12 @@ class array {
 
   [[nodiscard, gnu::noinline]] array transpose() const {
     array turned(cols_, rows_, nullptr);
-    for (index j = 0; j < cols_; ++j) {
-      for (index i = 0; i < rows_; ++i) turned.data_[j + i * cols_] = data_[i + j * rows_];
+    constexpr index line = 8;  // doubles in a cache line, each of which is then written whole
+    for (index first = 0; first < cols_; first += line) {
+      for (index i = 0; i < rows_; ++i) {
+        for (index j = first; j < std::min(first + line, cols_); ++j)
+          turned.data_[j + i * cols_] = data_[i + j * rows_];
+      }
     }
     return turned;
   }
@@ -193,11 +198,7 @@ class array {
   }
   [[nodiscard]] bool any() const { return count() > 0; }
   [[nodiscard]] bool all() const { return count() == size(); }
-  [[nodiscard, gnu::noinline]] double sum() const {
-    double total = 0;
-    for (const double x : *this) total += x;
-    return total;
-  }
+  [[nodiscard, gnu::noinline]] double sum() const { return std::reduce(begin(), end()); }
   [[nodiscard]] double mean() const { return sum() / static_cast<double>(size()); }
   [[nodiscard, gnu::noinline]] double norm() const { return std::sqrt(square().sum()); }
   /// The place of the first largest entry.
@@ -230,23 +231,26 @@ class array {
   }
 
  private:
+  using allocator = Eigen::aligned_allocator<double>;
+
   /// Most problems have few parameters, and their vectors then need no allocation.
-  static constexpr index local_size = 4;
+  static constexpr index local_size = 16;
 
   // Leaves the values unset.
   [[gnu::noinline]] array(index rows, index cols, std::nullptr_t) : rows_(rows), cols_(cols) {
     require_shape(rows >= 0 && cols >= 0);
-    if (is_large()) data_ = new double[size()];
+    if (is_large()) data_ = allocator().allocate(size());
   }
 
   [[nodiscard]] bool is_large() const { return size() > local_size; }
-  void swap(array& other) noexcept {
-    std::swap(rows_, other.rows_);
-    std::swap(cols_, other.cols_);
-    std::swap(local_, other.local_);
-    std::swap(data_, other.data_);
-    if (!is_large()) data_ = local_.data();
-    if (!other.is_large()) other.data_ = other.local_.data();
+  void release() {
+    if (is_large()) allocator().deallocate(data_, size());
+  }
+  void take(array& other) {
+    rows_ = std::exchange(other.rows_, 0);
+    cols_ = std::exchange(other.cols_, 0);
+    data_ = is_large() ? std::exchange(other.data_, other.local_.data()) : local_.data();
+    if (!is_large()) std::memcpy(local_.data(), other.local_.data(), sizeof(local_));
   }
 
   static void require_shape(bool fits) {
@@ -266,20 +270,35 @@ class array {
   }
 
   template <class F>
-  [[gnu::noinline]] static array zip(operand a, operand b, F f) {
+  static array zip(operand a, operand b, F /*f*/) {
+    return zip_runs(a, b, [](const double* x, const double* y, double* __restrict to, index n) {
+      for (index i = 0; i < n; ++i) to[i] = F{}(x[i], y[i]);
+    });
+  }
+  // Calls `run` on stretches in which both operands lie side by side, or are spelt out so.
+  [[gnu::noinline]] static array zip_runs(operand a, operand b,
+                                          void (*run)(const double*, const double*, double*,
+                                                      index)) {
     array values(common(a.rows(), b.rows()), common(a.cols(), b.cols()), nullptr);
-    const index down_a = a.down(), down_b = b.down();
-    double* to = values.data_;
-    for (index j = 0; j < values.cols_; ++j) {
-      const double *x = a.column(j), *y = b.column(j);
-      for (index i = 0; i < values.rows_; ++i, x += down_a, y += down_b) *to++ = f(*x, *y);
+    if (a.rows() == b.rows() && a.cols() == b.cols()) {
+      run(a.column(0), b.column(0), values.data_, values.size());
+      return values;
     }
+    const index n = values.rows_;
+    array repeated(n, 1, nullptr);
+    const auto column = [&](const operand& of, index j) -> const double* {
+      if (of.rows() == n) return of.column(j);
+      if (j < of.cols()) std::fill_n(repeated.data_, n, *of.column(j));
+      return repeated.data_;
+    };
+    for (index j = 0; j < values.cols_; ++j)
+      run(column(a, j), column(b, j), values.data_ + j * n, n);
     return values;
   }
 
   index rows_ = 0;
   index cols_ = 0;
-  std::array<double, local_size> local_{};
+  std::array<double, local_size> local_;
   double* data_ = local_.data();
 };
 

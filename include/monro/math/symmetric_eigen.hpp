@@ -7,6 +7,7 @@
 #include <Eigen/Eigenvalues>
 
 #include <cmath>
+#include <utility>
 
 namespace monro::math {
 
@@ -46,12 +47,18 @@ struct symmetric_eigen {
     Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
     solver.computeFromTridiagonal(diagonal.vector(), below.vector());
     values = scale * array(solver.eigenvalues());
-    array rows = array(solver.eigenvectors()).transpose();
-    for (index k = n - 2; k >= 0; --k) {
-      const array v = mirrors.col(k);
-      subtract_outer(rows, times(rows, v), v);
+    array rotation(0, 0);  // the product of the later mirrors, which leave the rows above alone
+    for (index m = 1; m <= n; ++m) {
+      array wider(m, m);
+      wider[0] = 1;
+      wider.set_block(1, 1, rotation);
+      if (m < n) {
+        const array v = mirrors.block(n - m, n - m - 1, m, 1);
+        subtract_outer(wider, times(wider, v), v);
+      }
+      rotation = std::move(wider);
     }
-    vectors = rows.transpose();
+    vectors = times(rotation.transpose(), solver.eigenvectors());
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <utility>
 
 namespace monro {
 
@@ -33,9 +34,7 @@ class linear_response {
     const double* const origin = origin_.column(0, d_);
     for (Eigen::Index i = 0; i < d_; ++i) point[i] = y[i], point[d_ + i] = f[i] - origin[i];
     point[2 * d_] = 1;
-    if (++waiting_ < block) return;
-    moments_ = moments();
-    waiting_ = 0;
+    if (++waiting_ == block) moments();
   }
 
   /// Whether there are enough points to tell B from chance.
@@ -91,9 +90,10 @@ class linear_response {
   // Any 2d points have canonical correlations of 1.
   [[nodiscard]] double spare_points() const { return count() - 2 * static_cast<double>(d_); }
 
-  [[nodiscard]] array moments() const {
-    const array points = recent_.col(0, waiting_);
-    return moments_ + outer(points, points);
+  const array& moments() const {
+    if (waiting_ == 0) return moments_;
+    const array points = recent_.col(0, std::exchange(waiting_, 0));
+    return moments_ += outer(points, points);
   }
 
   // The covariance of (y, f + B y).
@@ -107,9 +107,9 @@ class linear_response {
 
   Eigen::Index d_;
   array origin_;
-  array recent_;   // columns (y, f − origin, 1)
-  array moments_;  // of the earlier ones
-  Eigen::Index waiting_ = 0;
+  array recent_;           // columns (y, f − origin, 1)
+  mutable array moments_;  // of the earlier ones
+  mutable Eigen::Index waiting_ = 0;
 };
 
 }  // namespace monro
