@@ -153,8 +153,8 @@ class graph {
   };
 
   // Everything else follows from these two, so it cannot be loaded wrong.
-  [[nodiscard]] graph rebuilt(const std::vector<edge>& edges,
-                              std::vector<std::uint32_t> unused) const {
+  template <class Edges>  // so that only a program which saves compiles it
+  [[nodiscard]] graph rebuilt(const Edges& edges, std::vector<std::uint32_t> unused) const {
     using saving::require_sound;
     require_sound(!edges.empty(), "the number of edges");
     graph x(nodes(), {}, count_partners_);

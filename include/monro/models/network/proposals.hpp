@@ -19,18 +19,18 @@ namespace monro::detail::ergm {
 /// proportional to the number picked. It is a Poisson process on the pairs i < j whose rate is
 /// a_i a_j Π (1 + m_c [i and j match in column c]). Multiplied out, the product has a layer for
 /// each set of columns, in which only the pairs that match in all of them have a rate.
+template <class Term = network::term>  // so that only a program which sweeps compiles it
 class proposals {
  public:
   /// Further columns are left out of the rate, which slows the mixing but keeps the law.
   static constexpr std::size_t most_columns = 4;
 
-  proposals(node nodes, const std::vector<network::term>& terms)
-      : weights_(nodes), row_rates_(nodes) {
+  proposals(node nodes, const std::vector<Term>& terms) : weights_(nodes), row_rates_(nodes) {
     std::vector<double> one_class(nodes);
     layers_.push_back(split({}, one_class));
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      uniform_ = uniform_ && terms[t].kind != network::term::nodecov;
-      if (terms[t].kind != network::term::nodematch || columns_.size() == most_columns) continue;
+      uniform_ = uniform_ && terms[t].kind != Term::nodecov;
+      if (terms[t].kind != Term::nodematch || columns_.size() == most_columns) continue;
       columns_.push_back(t);
       for (std::size_t l = 0, count = layers_.size(); l < count; ++l) {
         layers_.push_back(split(layers_[l], terms[t].values));

@@ -94,7 +94,7 @@ class sweeper {
 
   /// Returns false if it gave up.
   bool operator()(const terms_type& terms, graph& x, workspace& work, generator& rng) const {
-    double ahead = proposals::wait(rng);
+    double ahead = proposals<>::wait(rng);
     for (node i = 0; i + 1 < x.nodes(); ++i) {
       x.focus(i);
       proposals_.draw_row(i, ahead, rng, [&](node j) {
@@ -185,7 +185,7 @@ class sweeper {
     return accepted != (tied != 0);
   }
 
-  proposals proposals_;
+  proposals<> proposals_;
   std::vector<node> classes_;     // node by node, for each nodematch
   std::vector<double> match_;     // θ of each nodematch
   std::vector<double> pull_;      // what each node adds to the log odds of its ties
