@@ -38,6 +38,17 @@ TEST_CASE("a grid reads the same however it was saved", "[examples]") {
   CHECK(support::read_grid(folder.path("grid")).colours == expected);
 }
 
+TEST_CASE("a cell is a number only if all of it is one that a double holds", "[examples]") {
+  CHECK(support::to_number("+1.5e3") == 1500);
+  CHECK(support::to_number("-.1") == -0.1);
+  CHECK(support::to_number("0.0e5") == 0);
+  CHECK(support::to_number("5e-324") == std::nextafter(0.0, 1.0));
+  for (const char* cell : {"", " 1", "1 ", "1e", "0x10", "+-1", "inf", "nan", "1e400", "1e-400"}) {
+    CAPTURE(cell);
+    CHECK_FALSE(support::to_number(cell));
+  }
+}
+
 TEST_CASE("a bad grid gives file, line and cause, and exit code 2", "[examples]") {
   const test::workspace folder;
   const auto [text, expected] = GENERATE(table<std::string, std::string>(
