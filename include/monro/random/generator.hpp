@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/config.hpp>
 
 #include <array>
@@ -102,6 +103,8 @@ class generator {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(state_[0], state_[1], state_[2], state_[3]);
+    // From all zeros it would give only zeros, and `below` would never return.
+    saving::require_sound((state_[0] | state_[1] | state_[2] | state_[3]) != 0, "a generator");
   }
 
  private:
