@@ -7,6 +7,7 @@
 #include <monro/math/elementary.hpp>
 #include <monro/math/require.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <utility>
 
@@ -32,9 +33,10 @@ struct polyak_weights {
   }
 };
 
-/// An observer that keeps the Polyak-Ruppert average of the iterates. It sums in double, since a
-/// float sum stops growing after 2²⁴ terms.
-template <Parameter Theta>
+/// An observer that keeps the Polyak-Ruppert average of the iterates. By default it sums in double.
+/// With `Real = float` it takes half the memory, and keeps the mean itself, since a float sum stops
+/// growing after 2²⁴ terms; an iterate whose share of the weight is under 2⁻²⁴ is then lost.
+template <Parameter Theta, std::floating_point Real = double>
 class polyak_average {
  public:
   static constexpr bool ignores_drift = true;
@@ -47,45 +49,58 @@ class polyak_average {
   }
 
   constexpr void start(const Theta& theta) {
-    sum_ = detail::cast<double>(theta);
-    detail::start_sum(sum_);
+    kept_ = detail::cast<Real>(theta);
+    detail::start_sum(kept_);
     total_weight_ = 0;
   }
 
   MONRO_INLINE constexpr void observe(const step<Theta>& taken) {
     if (taken.n < weights_.from) return;
-    detail::require(dimension(taken.theta) == dimension(sum_), "the average has ", dimension(sum_),
-                    " components and theta has ", dimension(taken.theta));
-    if (weights_.power == 0) {
-      sum_ += detail::cast<double>(taken.theta);
-      total_weight_ += 1;
+    // With a weight that the compiler knows, the plain mean multiplies nothing.
+    weights_.power == 0 ? add(taken.theta, 1) : add(taken.theta, weights_(taken.n));
+  }
+
+  /// Takes in an iterate with a positive weight of your own.
+  MONRO_INLINE constexpr void add(const Theta& theta, double weight) {
+    detail::require(dimension(theta) == dimension(kept_), "the average has ", dimension(kept_),
+                    " components and theta has ", dimension(theta));
+    total_weight_ += weight;
+    if constexpr (keeps_mean) {
+      kept_ += static_cast<Real>(weight / total_weight_) * (detail::cast<Real>(theta) - kept_);
     } else {
-      const double weight = weights_(taken.n);
-      sum_ += weight * detail::cast<double>(taken.theta);
-      total_weight_ += weight;
+      kept_ += static_cast<Real>(weight) * detail::cast<Real>(theta);
     }
   }
 
   /// Whether the run ended before the first averaged step.
   [[nodiscard]] constexpr bool empty() const { return total_weight_ == 0; }
+  /// The sum of the weights so far.
+  [[nodiscard]] constexpr double weight() const { return total_weight_; }
 
-  [[nodiscard]] constexpr Theta value() const {
+  /// A `Theta`, or a reference to the mean where that is kept as one.
+  [[nodiscard]] constexpr decltype(auto) value() const {
     detail::require(!empty(), "the average is empty: the run did not reach step ", weights_.from);
-    const sum_type mean = sum_ / total_weight_;
-    return detail::cast<scalar_t<Theta>>(mean);
+    if constexpr (!keeps_mean) {
+      const kept_type mean = kept_ / total_weight_;
+      return Theta(detail::cast<scalar_t<Theta>>(mean));
+    } else if constexpr (std::same_as<kept_type, Theta>) {
+      return (kept_);
+    } else {
+      return Theta(detail::cast<scalar_t<Theta>>(kept_));
+    }
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_value(archive, sum_);
-    archive(total_weight_);
+    detail::archive_fields(archive, "values weight", kept_, total_weight_);
   }
 
  private:
-  using sum_type = detail::plain_t<decltype(detail::cast<double>(std::declval<const Theta&>()))>;
+  static constexpr bool keeps_mean = sizeof(Real) < sizeof(double);
+  using kept_type = detail::plain_t<decltype(detail::cast<Real>(std::declval<const Theta&>()))>;
 
   polyak_weights weights_;
-  sum_type sum_{};
+  kept_type kept_{};
   double total_weight_ = 0;
 };
 

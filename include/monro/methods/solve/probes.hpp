@@ -4,6 +4,7 @@
 #include <monro/methods/solve/estimate.hpp>
 #include <monro/methods/solve/field.hpp>
 #include <monro/statistics/batch_series.hpp>
+#include <monro/statistics/fresh_chain_check.hpp>
 
 #include <Eigen/Core>
 
@@ -108,7 +109,9 @@ class probes {
     };
     const array first = warmed(*fresh);
     // Twice the variance of a difference, as so few moves are not yet normal.
-    return within(first - warmed(*chain_.copy(false)), std::sqrt(4 / k), test_level);
+    const array errors = std::sqrt(4 / k) * noise_;
+    const array differences = first - warmed(*chain_.copy(false));
+    return largest_difference(differences, errors).agrees(test_level);
   }
 
   /// The Jacobian of F by central differences over these widths, with common random numbers. It is
