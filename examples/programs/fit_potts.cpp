@@ -9,7 +9,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -56,8 +55,7 @@ class potts_job {
     require(samples >= 1 && samples <= 10'000'000, "--samples must be from 1 to 10,000,000");
     require(identity >= 0 && identity <= 1, "--identity must be from 0 to 1, not ", identity);
     errors::require_positive("--max-memory", gigabytes);
-    options.max_seconds = program.max_seconds;
-    require(options.max_seconds > 0, "--max-seconds must be positive");
+    require(program.max_seconds > 0, "--max-seconds must be positive");
     options.max_bytes = gigabytes * 1e9;
     if (!alphabet.empty()) alphabet = support::alphabet_named(alphabet);
     if (!parameters.empty()) {
@@ -120,7 +118,6 @@ class potts_job {
   void fit(state_table rows) {
     options.tolerance = program.tolerance;
     options.seed = program.seed;
-    options.threads = program.threads;
     if (!parameters.empty()) {
       options.start = std::move(model_->theta);
       options.max_sweeps = 0;
@@ -128,12 +125,11 @@ class potts_job {
     const pairwise_graph& graph = model_->graph;
     pairwise_fit found = program.timed([&] {
       pairwise_data data = weighed(std::move(rows));
-      options.max_seconds -= std::min(options.max_seconds, program.seconds());
       return program.complete(support::summarised<pairwise_solver>{
-          {graph, std::move(data), std::move(options)}, graph.couplings()});
+          {graph, std::move(data), program.limited(std::move(options))}, graph.couplings()});
     });
     model_->theta = std::move(found.theta);
-    report_.status = found.status;
+    report_.set_outcome(found);
     report_.sweeps = found.sweeps;
     describe(found.check);
   }
@@ -160,7 +156,7 @@ class potts_job {
     add("check_sweeps", check.sweeps);
     report_.notes.push_back(
         check.sweeps == 0
-            ? "There was no time to check the model."
+            ? "The limits left too little to check the model."
             : message("fresh chains after ", check.sweeps, " sweeps: Pearson r ",
                       rounded(check.pearson), " (estimate for 10,000), relative error ",
                       rounded(check.error.estimate), ", distance from chains started at the data ",
@@ -173,7 +169,7 @@ class potts_job {
     } else if (report_.status == status::out_of_budget) {
       report_.advice =
           parameters.empty()
-              ? "The tolerance was not met. Try a larger --max-seconds, --max-sweeps "
+              ? "The tolerance was not met. Try a larger --max-seconds, --max-moves, --max-sweeps "
                 "or --tolerance."
               : "The given model was not shown to match the data within the tolerance.";
     }
@@ -230,7 +226,8 @@ int main(int argc, char** argv) {
        {"--pseudocount", &job.options.penalty.pseudocount, "The weight of an added uniform row"},
        {"--ridge", &job.options.penalty.ridge,
         "Subtract ridge |theta|^2/2 from the log-likelihood"},
-       incidental({"--max-sweeps", &job.options.max_sweeps, "The budget of training sweeps"}),
+       incidental(
+           {"--max-sweeps", &job.options.max_sweeps, "The most training sweeps of each chain"}),
        incidental({"--max-memory", &job.gigabytes, "Refuse a model that needs more GB than this"}),
        {.name = "--parameters",
         .variable = &job.parameters,

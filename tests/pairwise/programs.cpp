@@ -120,6 +120,16 @@ TEST_CASE("fit_potts samples and scores with a given model", "[pairwise]") {
              test::binomial_share(std::exp(1.75) / (std::exp(1.75) + std::exp(0.25) + 2), 10'000));
 }
 
+TEST_CASE("fit_potts keeps to --max-moves, and says so", "[pairwise]") {
+  const test::workspace folder;
+  folder.write("a.fa", ">a\nAC\n>b\nGU\n>c\nAU\n");
+  const json fit = json_of(folder, "fit_potts a.fa --max-moves 300000");
+  CHECK(fit["moves"] <= 300'000);
+  CHECK(fit["steps"] == 200'000 / (2048 + 64));
+  CHECK(fit["check_sweeps"] == 64);
+  CHECK_THAT(fit["reason"].get<std::string>(), test::contains("the moves ran out"));
+}
+
 TEST_CASE("fit_potts states the memory of a model that is too large", "[pairwise]") {
   const test::workspace folder;
   folder.write("long.fa", ">a\n" + std::string(3200, 'W') + "\n");

@@ -38,7 +38,8 @@ struct weighted_problem {
   [[nodiscard]] pairwise_data data() const { return {rows, 3, weights}; }
 
   // The relative error and Pearson's r of an unlimited sample, at θ.
-  [[nodiscard]] Eigen::Vector2d judge(const Eigen::VectorXf& theta, pairwise_penalty added) const {
+  [[nodiscard]] Eigen::Vector2d exact_check(const Eigen::VectorXf& theta,
+                                            pairwise_penalty added) const {
     const test::exact_pairwise exact(graph, theta);
     Eigen::VectorXd law = Eigen::VectorXd::Constant(81, added.pseudocount / 81);
     for (std::size_t n = 0; n < rows.rows(); ++n) law += weights[n] * exact.given(rows, n);
@@ -61,8 +62,8 @@ TEST_CASE("A converged pairwise fit is within its tolerance, by enumeration", "[
   const auto fit = fit_pairwise(problem.graph, problem.data(),
                                 {.tolerance = 0.05, .penalty = penalty, .threads = 1});
   REQUIRE(fit.status == status::converged);
-  CHECK(problem.judge(fit.theta, penalty)[0] < 0.05);
-  CHECK(problem.judge(fit.theta, {20 + pseudocount, 0})[0] > 0.05);
+  CHECK(problem.exact_check(fit.theta, penalty)[0] < 0.05);
+  CHECK(problem.exact_check(fit.theta, {20 + pseudocount, 0})[0] > 0.05);
 }
 
 TEST_CASE("A check measures the error of a given model", "[pairwise]") {
@@ -70,7 +71,7 @@ TEST_CASE("A check measures the error of a given model", "[pairwise]") {
   generator rng(11);
   const Eigen::VectorXf theta = 0.7F * test::random_parameters(problem.graph, 1, rng);
   const auto fit = fit_pairwise(problem.graph, problem.data(), {.start = theta, .max_sweeps = 0});
-  const Eigen::Vector2d exact = problem.judge(theta, {});
+  const Eigen::Vector2d exact = problem.exact_check(theta, {});
   const double error = (fit.check.error.upper - fit.check.error.lower) / 4;
   CHECK(fit.status == status::out_of_budget);
   CHECK(fit.theta == theta);
@@ -128,6 +129,7 @@ TEST_CASE("A pairwise fit with no time returns its start, unchecked", "[pairwise
   const auto fit = fit_pairwise(problem.graph, problem.data(), {.max_seconds = 0});
   CHECK(fit.status == status::out_of_budget);
   CHECK(fit.check.sweeps == 0);
+  CHECK(fit.reason == "the time ran out before any model was checked");
   CHECK(fit.theta.tail(problem.graph.couplings()).isZero());
   CHECK_REFUSED("needs", fit_pairwise(problem.graph, problem.data(), {.max_bytes = 100}));
   CHECK_REFUSED("data has 4", fit_pairwise({5, 3}, problem.data()));

@@ -13,8 +13,9 @@ namespace monro::detail::pairwise {
 
 /// Turns a change of pair frequencies, which comes with the change g of site frequencies, into that
 /// of the centred statistics.
-inline void centre_pair(Eigen::Map<Eigen::MatrixXf> block, pairwise_graph::edge at,
-                        const Eigen::MatrixXf& g, const Eigen::MatrixXf& c) {
+template <class Matrix>
+void centre_pair(Eigen::Map<Matrix> block, pairwise_graph::edge at, const Matrix& g,
+                 const Matrix& c) {
   for (Eigen::Index a = 0; a < block.cols(); ++a) {
     block.col(a) -= g(a, at.i) * c.col(at.j) + c(a, at.i) * g.col(at.j);
   }
@@ -22,12 +23,12 @@ inline void centre_pair(Eigen::Map<Eigen::MatrixXf> block, pairwise_graph::edge 
 
 /// Sets `step` to the change of θ that a gradient makes in the centred model. The gradient is g for
 /// the fields, and what `fill(e, block)` writes for the couplings.
-template <Executor E, class Fill>
-void centred_step(const pairwise_graph& graph, const Eigen::MatrixXf& g, const Eigen::MatrixXf& c,
-                  Eigen::VectorXf& step, const E& executor, Fill fill) {
+template <class Matrix, class Theta, Executor E, class Fill>
+void centred_step(const pairwise_graph& graph, const Matrix& g, const Matrix& c, Theta& step,
+                  const E& executor, Fill fill) {
   auto fields = graph.fields_of(step);
   fields = g;
-  Eigen::MatrixXf at_j(graph.states(), graph.edges().size());
+  Matrix at_j(graph.states(), graph.edges().size());
   graph.for_each_edge(executor, [&](std::size_t e, pairwise_graph::edge at) {
     auto block = graph.couplings_of(step, e);
     fill(e, block);

@@ -5,8 +5,6 @@
 #include <monro/math/require.hpp>
 #include <monro/models/pairwise/graph.hpp>
 
-#include <Eigen/Core>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -22,6 +20,7 @@ namespace monro::detail::pairwise {
 /// state 0. A cell takes one 16-bit slot, or two where one would round too coarsely. Cells are
 /// offset to be positive, so rows can be added as 32-bit words with no carry between cells, a chunk
 /// of neighbours at a time.
+template <class Theta>
 class coupling_table {
  public:
   static constexpr std::size_t slots = 64;
@@ -57,7 +56,7 @@ class coupling_table {
   /// Rounds each coupling to a multiple of a step that is at most `resolution`. J_ij and J_ji round
   /// alike, so the conditional laws are exactly those of one model.
   template <Executor E>
-  void build(const pairwise_graph& graph, const Eigen::VectorXf& theta, double resolution,
+  void build(const pairwise_graph& graph, const Theta& theta, double resolution,
              const E& executor) {
     const int q = graph.states();
     ranges_.resize(graph.edges().size());
@@ -144,7 +143,7 @@ class coupling_table {
     return scale_;
   }
 
-  void fill(const pairwise_graph& graph, const Eigen::VectorXf& theta, block& into) {
+  void fill(const pairwise_graph& graph, const Theta& theta, block& into) {
     const std::size_t q = graph.states();
     into.offsets.assign(into.chunks() * into.sites, 0);
     std::array<std::int32_t, pairwise_graph::max_cells> whole;

@@ -52,7 +52,8 @@ class pairwise_graph {
       if (each.j < each.i) std::swap(each.i, each.j);
     }
     std::sort(edges_.begin(), edges_.end());
-    if (const auto twice = std::ranges::adjacent_find(edges_); twice != edges_.end()) {
+    if (const auto twice = std::adjacent_find(edges_.begin(), edges_.end());
+        twice != edges_.end()) {
       detail::misuse("the edge ", twice->i, "-", twice->j, " is given twice");
     }
   }

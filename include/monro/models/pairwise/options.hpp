@@ -8,6 +8,7 @@
 #include <Eigen/Core>
 
 #include <cstdint>
+#include <string>
 
 namespace monro {
 
@@ -20,9 +21,11 @@ struct pairwise_options {
   Eigen::VectorXf start = {};  ///< By default that of independent sites.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is all. The result is the same.
-  /// The sweeps of each trained chain. With 0, the start is only checked.
+  /// The length of the training, in sweeps of each chain. With 0, the start is only checked.
   std::uint64_t max_sweeps = 12'000;
-  /// A limit that is reached makes the result depend on the machine's speed.
+  /// The `limits`, in which a move is a sweep of one chain. Training stops in time for a last
+  /// check.
+  std::uint64_t max_moves = unlimited;
   double max_seconds = math::infinity;
   double max_bytes = 16e9;  ///< A fit that needs more is refused before it allocates.
 };
@@ -31,7 +34,10 @@ struct pairwise_fit {
   monro::status status = monro::status::out_of_budget;
   Eigen::VectorXf theta = {};  ///< The best model that was checked, or with no check, the last.
   pairwise_check check = {};   ///< Of that model.
-  std::uint64_t sweeps = 0;
+  std::uint64_t sweeps = 0;    ///< Of each trained chain.
+  std::string reason = {};
+  std::uint64_t steps = 0;
+  std::uint64_t moves = 0;  ///< The sweeps of all the chains together, with those of the checks.
 };
 
 }  // namespace monro

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <monro/math/config.hpp>
+#include <monro/math/deferred.hpp>
 #include <monro/math/simd.hpp>
-#include <monro/models/pairwise/coupling_table.hpp>
 #include <monro/models/pairwise/graph.hpp>
 #include <monro/models/pairwise/state_table.hpp>
 #include <monro/random/generator.hpp>
@@ -19,16 +19,19 @@ namespace monro::detail::pairwise {
 
 static_assert(std::endian::native == std::endian::little, "two slots must read as one word");
 
-/// Gibbs updates of one block of sites in one packet of chains. Energies are summed with the states
-/// across the lanes, and drawn from with the chains across the lanes.
+/// Gibbs updates of one block of sites in one packet of chains, from a `coupling_table`. Energies
+/// are summed with the states across the lanes, and drawn from with the chains across the lanes.
+template <class Table>
 class packet_sweep {
+  using table_block = typename Table::block;
+
  public:
   /// `fields` has h_i(a) − h_i(0). Sites are `stride` apart in the tables of states.
-  packet_sweep(const coupling_table& table, const float* fields, int states, std::size_t stride)
+  packet_sweep(const Table& table, const float* fields, int states, std::size_t stride)
       : table_(table), fields_(fields), q_(states), stride_(stride) {}
 
   /// `x` is the packet at site 0. If `seen` is not null, only its missing cells are drawn.
-  void operator()(const coupling_table::block& block, std::uint8_t* x, const std::uint8_t* seen,
+  void operator()(const table_block& block, std::uint8_t* x, const std::uint8_t* seen,
                   generator& stream) {
     const std::size_t last = block.chunks() - 1;
     for (std::size_t c = 0; c <= last; ++c) {
@@ -49,16 +52,16 @@ class packet_sweep {
   }
 
  private:
-  using words = simd::batch<std::uint32_t>;
-  using ints = simd::batch<std::int32_t>;
-  using floats = simd::batch<float>;
-  using row = coupling_table::row;
+  using words = simd::batch<deferred_t<std::uint32_t, Table>>;
+  using ints = simd::batch<deferred_t<std::int32_t, Table>>;
+  using floats = simd::batch<deferred_t<float, Table>>;
+  using row = typename Table::row;
   template <class T>
   using per_chain = std::array<T, state_table::packet>;
 
   static constexpr std::size_t chains = state_table::packet;
   static constexpr std::size_t lanes = words::size;
-  static constexpr std::size_t row_words = coupling_table::slots / 2;
+  static constexpr std::size_t row_words = Table::slots / 2;
   static constexpr std::size_t parts = row_words / lanes;
   static constexpr float bits_a_nat = std::numbers::log2e_v<float>;  // Energies are in bits.
   // The rows of this many neighbours stay in the first cache while the packet reads them.
@@ -69,7 +72,7 @@ class packet_sweep {
         simd::batch<std::uint16_t>::load_aligned(&cells.slot[2 * lanes * p]));
   }
 
-  void sum_rows(const coupling_table::block& block, std::size_t begin, std::size_t end,
+  void sum_rows(const table_block& block, std::size_t begin, std::size_t end,
                 const std::uint8_t* x) {
     constexpr std::size_t together = 8 / parts;
     for (std::size_t from = begin; from < end; from += tile) {
@@ -109,7 +112,7 @@ class packet_sweep {
   }
 
   // Adds the sums of chunk c to the energies of site s, and returns the first of these.
-  per_chain<float>* add_energies(const coupling_table::block& block, std::size_t c, std::size_t s) {
+  per_chain<float>* add_energies(const table_block& block, std::size_t c, std::size_t s) {
     const std::size_t width = table_.width();
     const std::size_t first = s * (q_ - 1);
     const std::size_t first_word = first * width / 2;
@@ -185,13 +188,13 @@ class packet_sweep {
                                     (simd::reinterpret<std::uint32_t>(shifted) << 23));
   }
 
-  const coupling_table& table_;
+  const Table& table_;
   const float* fields_;
   std::size_t q_;
   std::size_t stride_;
   alignas(64) std::array<std::uint32_t, chains * row_words> sums_;
   alignas(64) std::array<per_chain<std::uint32_t>, row_words> columns_;
-  alignas(64) std::array<per_chain<float>, coupling_table::slots> energies_;
+  alignas(64) std::array<per_chain<float>, Table::slots> energies_;
   per_chain<std::uint8_t> drawn_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/deferred.hpp>
 #include <monro/math/require.hpp>
 #include <monro/models/pairwise/graph.hpp>
 #include <monro/models/pairwise/state_table.hpp>
@@ -13,11 +14,12 @@
 namespace monro {
 
 /// Σ h_i(x_i) + Σ J_ij(x_i, x_j) for each row: its log-probability, up to one constant.
-inline Eigen::VectorXd log_weights(const pairwise_graph& graph, const Eigen::VectorXf& theta,
-                                   const state_table& x) {
+template <class Vector = Eigen::VectorXd>
+Vector log_weights(const pairwise_graph& graph,
+                   const detail::deferred_t<Eigen::VectorXf, Vector>& theta, const state_table& x) {
   graph.require_parameters(theta.size());
   x.validate(graph.sites(), graph.states());
-  Eigen::VectorXd sums = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(x.rows()));
+  Vector sums = Vector::Zero(static_cast<Eigen::Index>(x.rows()));
   for (std::size_t i = 0; i < x.sites(); ++i) {
     for (Eigen::Index n = 0; n < sums.size(); ++n) sums[n] += theta[graph.field(i, x.site(i)[n])];
   }
@@ -33,15 +35,17 @@ inline Eigen::VectorXd log_weights(const pairwise_graph& graph, const Eigen::Vec
 /// For each edge, the Frobenius norm of its couplings in the zero-sum gauge, less the average
 /// product correction (Dunn, Wahl and Gloor). The gauge is set over all states, and the norm leaves
 /// out the `gap`. A site's average is over the other sites, with 0 where there is no edge.
-inline Eigen::VectorXd contact_scores(const pairwise_graph& graph, const Eigen::VectorXf& theta,
-                                      std::optional<int> gap = std::nullopt) {
+template <class Vector = Eigen::VectorXd>
+Vector contact_scores(const pairwise_graph& graph,
+                      const detail::deferred_t<Eigen::VectorXf, Vector>& theta,
+                      std::optional<int> gap = std::nullopt) {
   graph.require_parameters(theta.size());
   detail::require(!gap || (*gap >= 0 && *gap < graph.states()), "the gap is not a state");
-  Eigen::VectorXd scores(graph.edges().size());
-  Eigen::VectorXd of_site = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(graph.sites()));
-  Eigen::MatrixXd block;
+  Vector scores(graph.edges().size());
+  Vector of_site = Vector::Zero(static_cast<Eigen::Index>(graph.sites()));
+  detail::deferred_t<Eigen::MatrixXd, Vector> block;
   for (Eigen::Index e = 0; const auto at : graph.edges()) {
-    block = graph.couplings_of(theta, e).cast<double>();
+    block = graph.couplings_of(theta, e).template cast<double>();
     block.colwise() -= block.rowwise().mean().eval();
     block.rowwise() -= block.colwise().mean().eval();
     if (gap) block.row(*gap).setZero();
