@@ -43,7 +43,8 @@ std::string advice_for(status outcome) {
            "cannot be trusted. Try a larger budget, fewer hidden units or more rows.";
   }
   if (outcome != status::out_of_budget) return "";
-  return "The log-likelihood had not levelled off. Try a larger --max-sweeps, --max-seconds or "
+  return "The log-likelihood had not levelled off. Try a larger --max-sweeps, --max-moves, "
+         "--max-seconds or "
          "--tolerance.";
 }
 
@@ -59,8 +60,6 @@ class rbm_job {
 
   support::fit_report fit() {
     options.seed = program.seed;
-    options.threads = program.threads;
-    options.max_seconds = program.max_seconds;
     options.tolerance = program.tolerance;
     threads_ = thread_executor(program.threads);
     program.file.empty() ? simulate() : read();
@@ -71,11 +70,11 @@ class rbm_job {
                     rows, " rows");
     const rbm_data training({cells_.data(), train_rows * columns}, columns);
     const rbm_fit found = program.timed([&] {
-      return program.complete(support::summarised<rbm_solver>{{training, hidden, options},
-                                                              Eigen::Index(columns * hidden)});
+      return program.complete(support::summarised<rbm_solver>{
+          {training, hidden, program.limited(options)}, Eigen::Index(columns * hidden)});
     });
 
-    report_.status = found.status;
+    report_.set_outcome(found);
     report_.title = message("Restricted Boltzmann machine of ", columns, " visible and ", hidden,
                             " hidden units, on ", train_rows, " rows");
     report_.names = {"rms_weight", "largest_weight"};
@@ -126,6 +125,10 @@ class rbm_job {
 
   void add_likelihoods(const rbm_fit& found, const rbm_data& training) {
     const rbm_partition& log_z = found.log_partition;
+    if (std::isnan(found.log_likelihood)) {
+      report_.notes.emplace_back("The limits left too little to estimate the log-likelihood.");
+      return;
+    }
     const bool exact = log_z.temperatures == 0;
     add("log_likelihood", found.log_likelihood);
     add("log_likelihood_method", exact ? "exact" : "annealed_importance_sampling");
@@ -134,7 +137,7 @@ class rbm_job {
         "log-likelihood ", rounded(found.log_likelihood), " a training row, ",
         exact ? "exact"
               : "estimated by annealed importance sampling with MC error " + rounded(log_z.error)));
-    if (!exact && (log_z.degenerate || !found.mixing.agrees())) {
+    if (found.may_overstate_likelihood()) {
       const char* warning =
           "The annealing may have missed a mode, and then the estimate is too high.";
       add("log_likelihood_warning", warning);
@@ -162,6 +165,7 @@ class rbm_job {
     add("mixing_sweeps", static_cast<double>(mixing.sweeps));
     add("mixing_difference", mixing.difference);
     add("mixing_memory", mixing.memory);
+    if (mixing.sweeps == 0) return;
     report_.notes.push_back(message(
         "fresh chains and chains from the data ", mixing.agrees() ? "agree" : "still disagree",
         " after ", mixing.sweeps, " sweeps: difference ", rounded(mixing.difference), ", memory ",
@@ -194,6 +198,7 @@ int main(int argc, char** argv) {
        {"--exclude", &job.excluded, "Columns to leave out"},
        {"--complete-cases", &job.complete_cases, "Leave out the rows with a missing cell"},
        {"--output", &job.output, "Write the biases and weights to this CSV file", true},
-       incidental({"--max-sweeps", &job.options.max_sweeps, "The budget of training sweeps"})},
+       incidental(
+           {"--max-sweeps", &job.options.max_sweeps, "The most training sweeps of each chain"})},
       [&] { return job.fit(); });
 }

@@ -112,6 +112,15 @@ TEST_CASE("fit_rbm resumes from a checkpoint with the same bits", "[rbm]") {
   CHECK(folder.read("resumed") == folder.read("unbroken"));
 }
 
+TEST_CASE("fit_rbm keeps to --max-moves, and says so", "[rbm]") {
+  const test::workspace folder;
+  folder.write("t", three_columns);
+  const auto fit = fit_rbm_json(folder, "t --max-moves 64000");
+  CHECK(fit["moves"] <= 64'000);
+  CHECK(fit["steps"] == 400);
+  CHECK_THAT(fit["reason"].get<std::string>(), test::contains("the moves ran out"));
+}
+
 TEST_CASE("fit_rbm calls the likelihood of a large machine an estimate, and traces it", "[rbm]") {
   const test::workspace folder;
   folder.write("t", std::string(40, '0') + "1\n1" + std::string(40, '0') + '\n');

@@ -142,9 +142,12 @@ TEST_CASE("the mixing check sees a stuck chain, even where the two groups look a
     std::vector<std::uint8_t> cells(20, 1);
     cells.resize(40, second_row);
     const detail::restricted::layers model(machine);
-    return detail::restricted::mixing_check(model, {cells, 20}, 1).run(256, thread_executor(), [] {
-      return false;
-    });
+    allowance left(limits{});
+    detail::restricted::check_budget budget(left);
+    const rbm_mixing found =
+        detail::restricted::mixing_check(model, {cells, 20}, 1).run(256, thread_executor(), budget);
+    CHECK(left.moves() == 2048 * found.sweeps);
+    return found;
   };
   CHECK(check(1, 1).agrees());
   CHECK(check(1, 1).sweeps < 256);

@@ -96,7 +96,8 @@ TEST_CASE("a hook cannot declare that a machine has converged", "[rbm]") {
 TEST_CASE("a time limit ends a fit with an assessed machine", "[rbm]") {
   const rbm_data data = test::drawn_from(test::random_machine(12, 3, 1), 100);
   const rbm_fit fit = fitted(data, 3, {.max_seconds = 1e-9});
-  CHECK(fit.steps == 1);
+  CHECK(fit.steps == 0);
+  CHECK_THAT(fit.reason, test::contains("the time ran out"));
   CHECK(fit.status != status::converged);
   CHECK_THAT(fit.log_likelihood, test::within(test::plain_log_likelihood(fit.machine, data), 1e-4));
 }

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
-#include <monro/math/dense.hpp>
+#include <monro/math/archive.hpp>
+#include <monro/math/elementary.hpp>
+#include <monro/models/rbm/check_budget.hpp>
 #include <monro/models/rbm/data.hpp>
 #include <monro/models/rbm/free_energy.hpp>
 #include <monro/models/rbm/layers.hpp>
 #include <monro/random/generator.hpp>
+#include <monro/statistics/fresh_chain_check.hpp>
+
+#include <Eigen/Core>
 
 #include <algorithm>
 #include <cmath>
@@ -18,42 +23,51 @@ namespace monro {
 /// How 1,024 Gibbs chains from uniform starts compare with 1,024 started at rows of the data, in
 /// the free energy and in each hidden unit's probability.
 struct rbm_mixing {
-  /// 4.5 standard errors of the difference between two such means of one law.
+  static constexpr std::size_t chains = 1024;  ///< Of each group.
+  /// The chance that one feature of chains that mix fails. It is small, since there may be
+  /// thousands.
+  static constexpr double level = 6.03e-6;
+  /// The largest difference that passes at that level, 4.5 standard errors, and the largest memory.
   static constexpr double limit = 0.2;
 
   std::uint64_t sweeps = 0;
   /// The largest difference between the two groups' means, in standard deviations.
-  double difference = 1;
+  double difference = math::not_a_number;
   /// The largest correlation between a chain's last state and its state half way. Two groups that
   /// are stuck can fill the modes in like shares by chance, but they cannot pass this.
-  double memory = 1;
+  double memory = math::not_a_number;
 
-  [[nodiscard]] bool agrees() const { return difference <= limit && memory <= limit; }
+  [[nodiscard]] bool agrees() const {
+    return fresh_chain_check{difference, std::sqrt(2.0 / chains)}.agrees(level) && memory <= limit;
+  }
 
   /// About the sweeps in which a chain forgets its start by the factor e.
   [[nodiscard]] double relaxation_time() const {
-    const double left = std::clamp(agrees() ? memory : std::max(memory, difference), 0.05, 0.95);
+    constexpr double noise = 0.05;  // Within this of 0 or 1, a correlation tells no more.
+    const double left =
+        std::clamp(agrees() ? memory : std::max(memory, difference), noise, 1 - noise);
     return static_cast<double>(sweeps) / 2 / -std::log(left);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sweeps, difference, memory);
+    detail::archive_fields(archive, "sweeps difference memory", sweeps, difference, memory);
   }
 };
 
 namespace detail::restricted {
 
 /// The two groups of chains, which go on from one look to the next.
+template <class Features = Eigen::ArrayXXf>
 class mixing_check {
  public:
-  static constexpr std::size_t group_blocks = 8;
+  static constexpr std::size_t blocks = 2 * rbm_mixing::chains / block_rows;
 
   mixing_check(const layers& model, const rbm_data& data, std::uint64_t seed) : model_(model) {
     generator rng(seed);
-    for (std::size_t b = 0; b < 2 * group_blocks; ++b) {
+    for (std::size_t b = 0; b < blocks; ++b) {
       chain_block& chains = blocks_.emplace_back(model, rng());
-      if (b < group_blocks) {
+      if (b < blocks / 2) {
         chains.disperse();
       } else {
         data.gather(chains.visible, [&] { return rng.below(data.rows()); });
@@ -61,22 +75,22 @@ class mixing_check {
     }
   }
 
-  /// Doubles the sweeps until the groups agree, the next look would pass `most` sweeps, or
-  /// `expired()` says that time is up. It returns the last look that was completed.
-  template <Executor E, class Expired>
-  rbm_mixing run(std::uint64_t most, const E& executor, const Expired& expired) {
+  /// Doubles the sweeps until the groups agree, or the next look would pass `most` sweeps or the
+  /// budget. It returns the last look that was completed.
+  template <Executor E>
+  rbm_mixing run(std::uint64_t most, const E& executor, check_budget& budget) {
+    constexpr std::uint64_t shortest = 2;  // since the memory needs a look before
     rbm_mixing found;
-    Eigen::ArrayXXf before;
-    Eigen::ArrayXXf now(model_.hidden.units + 1, blocks_.size() * block_rows);
-    for (std::uint64_t sweeps = 1; !found.agrees() && (sweeps <= 2 || sweeps <= most);
+    Features before;
+    Features now(model_.hidden.units + 1, blocks * block_rows);
+    for (std::uint64_t sweeps = 1; !found.agrees() && sweeps <= std::max(most, shortest);
          sweeps *= 2) {
-      const auto abandoned = [&] { return sweeps > 2 && expired(); };
-      executor(blocks_.size(), [&](std::size_t b) {
-        for (std::uint64_t s = sweeps / 2; s < sweeps && !abandoned(); ++s)
-          blocks_[b].sweep(model_);
+      const auto sweep = [&](std::size_t b, std::uint64_t) { blocks_[b].sweep(model_); };
+      const double share = sweeps <= shortest ? check_budget::essential : 1;
+      if (!budget.run(model_, blocks, sweeps / 2, sweeps, share, executor, sweep)) break;
+      executor(blocks, [&](std::size_t b) {
         describe(blocks_[b].visible, &now(0, static_cast<Eigen::Index>(b * block_rows)));
       });
-      if (abandoned()) break;
       const double difference = standardise(now);
       if (sweeps > 1) found = {sweeps, difference, (before * now).rowwise().mean().maxCoeff()};
       before = now;
@@ -97,17 +111,18 @@ class mixing_check {
     }
     const block_values logs = log_weights(model_, visible);
     for (std::size_t r = 0; r < block_rows; ++r) {
-      out[r * stride + stride - 1] = static_cast<float>(logs.data()[r]);
+      out[r * stride + stride - 1] = static_cast<float>(logs[r]);
     }
   }
 
   // Centres and scales each feature, and returns the largest difference between the groups. The
   // floor keeps a feature that hardly varies from being judged on a few chains.
-  static double standardise(Eigen::ArrayXXf& features) {
+  static double standardise(Features& features) {
+    using Column = Eigen::Array<typename Features::Scalar, Eigen::Dynamic, 1>;
     constexpr float least_variance = 1e-3F;
-    const Eigen::ArrayXf mean = features.rowwise().mean();
+    const Column mean = features.rowwise().mean();
     features.colwise() -= mean;
-    const Eigen::ArrayXf spread = (features.square().rowwise().mean() + least_variance).sqrt();
+    const Column spread = (features.square().rowwise().mean() + least_variance).sqrt();
     features.colwise() /= spread;
     return 2 * features.leftCols(features.cols() / 2).rowwise().mean().abs().maxCoeff();
   }

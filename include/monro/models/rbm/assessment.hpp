@@ -1,65 +1,63 @@
 #pragma once
 
+#include <monro/core/concepts.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/deferred.hpp>
 #include <monro/math/elementary.hpp>
 #include <monro/models/rbm/agreement.hpp>
 #include <monro/models/rbm/annealing.hpp>
+#include <monro/models/rbm/check_budget.hpp>
 #include <monro/models/rbm/exact.hpp>
 #include <monro/models/rbm/free_energy.hpp>
-#include <monro/parallel/thread_executor.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <utility>
 
 namespace monro::detail::restricted {
 
-class deadline {
- public:
-  explicit deadline(double seconds = math::infinity, double spent = 0)
-      : seconds_(seconds), before_(spent) {}
+/// Training stops at this share of either limit. The rest is for assessing the last average: up to
+/// the second share for its log Z, and then for its mixing.
+inline constexpr double training_share = 0.8;
+inline constexpr double annealing_share = 0.92;
 
-  [[nodiscard]] double spent() const {
-    return before_ + std::chrono::duration<double>(clock::now() - opened_).count();
-  }
-
-  /// Whether this share of the time has passed.
-  [[nodiscard]] bool past(double share) const { return spent() > share * seconds_; }
-
- private:
-  using clock = std::chrono::steady_clock;
-
-  double seconds_;
-  double before_;
-  clock::time_point opened_ = clock::now();
-};
-
-/// A machine, and what is known of it.
-struct assessed {
-  rbm machine;
+/// What is known of a machine.
+struct assessment {
   double log_likelihood = math::not_a_number;
   rbm_partition log_partition = {};
   rbm_mixing mixing = {};
 
+  [[nodiscard]] bool is_made() const { return !std::isnan(log_likelihood); }
+
   /// Two standard errors of the difference between the log-likelihoods.
-  [[nodiscard]] double margin(const assessed& other) const {
+  [[nodiscard]] double margin(const assessment& other) const {
     return 2 * std::hypot(log_partition.error, other.log_partition.error);
   }
 
-  [[nodiscard]] bool beats(const assessed& other) const {
-    return log_likelihood > other.log_likelihood + margin(other);
+  [[nodiscard]] bool beats(const assessment& other) const {
+    return other.is_made() ? log_likelihood > other.log_likelihood + margin(other) : is_made();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, machine.theta);
-    archive(log_likelihood, log_partition, mixing);
+    archive_fields(archive, "log_likelihood log_partition mixing", log_likelihood, log_partition,
+                   mixing);
+  }
+};
+
+struct assessed_machine {
+  rbm machine;
+  assessment found = {};
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive_fields(archive, "theta assessment", machine.theta, found);
   }
 };
 
 /// Measures machines, each measurement at no more than half of `work`.
+template <Executor E>
 struct assessor {
   /// The largest `exact_cost` at which log Z is summed: 22 hidden units for 64 visible ones.
   static constexpr double exact_limit = 0x1p28;
@@ -68,44 +66,48 @@ struct assessor {
   std::uint64_t work;  ///< In sweeps of one block of chains.
   double wanted_error;
   std::uint64_t seed;
-  thread_executor executor;
-  deadline time;
+  const E& executor;
+  check_budget budget;
 
-  [[nodiscard]] assessed operator()(rbm machine) const {
+  [[nodiscard]] assessment operator()(const rbm& machine) {
     const layers model(machine);
     const rbm_partition log_z = exact_cost(machine) <= exact_limit
                                     ? rbm_partition{exact_log_partition(machine, executor), 0}
                                     : annealed(model);
-    return {std::move(machine), mean_log_weight(model, data, executor) - log_z.value, log_z,
-            mixing(model)};
+    return {mean_log_weight(model, data, executor) - log_z.value, log_z, mixing(model)};
   }
 
   /// `last`, unless `best` clearly beats it. Chains that disagreed then get this longer check.
-  [[nodiscard]] assessed better(const assessed& best, assessed last) const {
-    if (!best.beats(last)) return last;
+  [[nodiscard]] assessed_machine better(const assessed_machine& best, assessed_machine last) {
+    if (!best.found.beats(last.found)) return last;
     last = best;
-    if (last.mixing.agrees()) return last;
+    if (best.found.mixing.agrees()) return last;
     const rbm_mixing again = mixing(layers(best.machine));
-    if (again.agrees() || again.sweeps > best.mixing.sweeps) last.mixing = again;
+    if (again.agrees() || again.sweeps > best.found.mixing.sweeps) last.found.mixing = again;
     return last;
   }
 
  private:
-  [[nodiscard]] rbm_mixing mixing(const layers& model) const {
-    const std::uint64_t most = std::max<std::uint64_t>(work / (4 * mixing_check::group_blocks), 16);
-    return mixing_check(model, data, seed).run(most, executor, [this] { return time.past(1); });
+  [[nodiscard]] rbm_mixing mixing(const layers& model) {
+    using check = mixing_check<deferred_t<Eigen::ArrayXXf, E>>;
+    constexpr std::uint64_t least_sweeps = 16;  // in which a barely trained machine mixes
+    const std::uint64_t most = std::max(work / 2 / check::blocks, least_sweeps);
+    return check(model, data, seed).run(most, executor, budget);
   }
 
-  // Each round has four times the temperatures of the last, so that one is at hand when time is up.
-  [[nodiscard]] rbm_partition annealed(const layers& model) const {
-    const annealing path(model, data);
-    const std::uint64_t most = std::max<std::uint64_t>(work / (3 * annealing::blocks), 64);
+  // Each round has four times the temperatures of the last, so that one is at hand at a limit. All
+  // together cost 4/3 of the longest.
+  [[nodiscard]] rbm_partition annealed(const layers& model) {
+    using path = annealing<deferred_t<Eigen::ArrayXd, E>>;
+    constexpr std::uint64_t shortest_round = 8, least_longest_round = 64;  // in temperatures
+    const std::uint64_t most = std::max(work / (3 * path::blocks), least_longest_round);
     int rounds = 0;
-    while (most >> (2 * rounds + 2) >= 8) ++rounds;
+    while (most >> (2 * rounds + 2) >= shortest_round) ++rounds;
+    const path runs(model, data);
     rbm_partition found;
     for (; rounds >= 0 && !(found.error <= wanted_error); --rounds) {
-      const auto expired = [&] { return found.temperatures > 0 && time.past(0.92); };
-      const auto next = path.run(most >> 2 * rounds, seed + 1 + rounds, executor, expired);
+      const double share = found.temperatures > 0 ? annealing_share : check_budget::essential;
+      const auto next = runs.run(most >> 2 * rounds, seed + 1 + rounds, executor, budget, share);
       if (!next) break;
       found = *next;
     }

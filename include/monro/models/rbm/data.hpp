@@ -1,8 +1,9 @@
 #pragma once
 
-#include <monro/math/dense.hpp>
 #include <monro/math/require.hpp>
 #include <monro/models/rbm/bit_matrix.hpp>
+
+#include <Eigen/Core>
 
 #include <algorithm>
 #include <array>
@@ -23,13 +24,13 @@ class rbm_data {
     detail::require(columns > 0 && !cells.empty() && cells.size() % columns == 0, "the ",
                     cells.size(), " cells do not make one or more rows of ", columns);
     codes_.resize(cells.size() / columns * groups_);
-    ones_.setZero(static_cast<Eigen::Index>(columns));
+    ones_.resize(columns);
     for (std::size_t row = 0; row < rows(); ++row) {
       for (std::size_t i = 0; i < columns; ++i) {
         const unsigned cell = cells[row * columns + i];
         detail::require(cell <= 1, "row ", row, ", column ", i, " is ", cell, ", not 0 or 1");
         codes_[row * groups_ + i / 4] |= static_cast<std::uint8_t>(cell << (first_bit + i % 4));
-        ones_[static_cast<Eigen::Index>(i)] += cell;
+        ones_[i] += cell;
       }
     }
   }
@@ -42,8 +43,10 @@ class rbm_data {
   }
 
   /// The share of ones in each column, with `pseudocount` more of each value.
-  [[nodiscard]] Eigen::ArrayXd means(double pseudocount = 0) const {
-    return (ones_ + pseudocount) / (static_cast<double>(rows()) + 2 * pseudocount);
+  template <class Array = Eigen::ArrayXd>
+  [[nodiscard]] Array means(double pseudocount = 0) const {
+    return (Array::Map(ones_.data(), std::ssize(ones_)) + pseudocount) /
+           (static_cast<double>(rows()) + 2 * pseudocount);
   }
 
   /// Fills a matrix of this many columns, in order, with the rows whose numbers `next()` gives.
@@ -68,7 +71,7 @@ class rbm_data {
   std::size_t columns_;
   std::size_t groups_;
   std::vector<std::uint8_t> codes_;
-  Eigen::ArrayXd ones_;
+  std::vector<double> ones_;
 };
 
 }  // namespace monro

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
-#include <monro/math/dense.hpp>
+#include <monro/math/deferred.hpp>
 #include <monro/math/require.hpp>
 #include <monro/math/simd.hpp>
 #include <monro/models/rbm/machine.hpp>
 #include <monro/parallel/thread_executor.hpp>
+
+#include <Eigen/Core>
 
 #include <algorithm>
 #include <array>
@@ -36,13 +38,17 @@ struct log_sum {
 /// The last units of s follow a Gray code, so that one column of W updates their share x_i of the
 /// exponent. The first eight have a table of their shares e^(y_i) and run across SIMD lanes. A
 /// factor is then e^max(x_i, 0) (p_i + q_i e^(y_i)) with p, q ≤ 1, at two operations a state.
+template <class Real = double>
 class enumeration {
+  using Vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
+  using Array = Eigen::Array<Real, Eigen::Dynamic, 1>;
+
  public:
-  explicit enumeration(const rbm& machine) {
+  explicit enumeration(const deferred_t<rbm, Real>& machine) {
     const bool by_hidden = machine.hidden <= machine.visible;
-    const Eigen::VectorXd visible = machine.visible_bias().cast<double>();
-    const Eigen::VectorXd hidden = machine.hidden_bias().cast<double>();
-    weights_ = machine.weights().cast<double>();
+    const Vector visible = machine.visible_bias().template cast<Real>();
+    const Vector hidden = machine.hidden_bias().template cast<Real>();
+    weights_ = machine.weights().template cast<Real>();
     if (!by_hidden) weights_.transposeInPlace();
     summed_bias_ = by_hidden ? visible : hidden;
     listed_bias_ = by_hidden ? hidden : visible;
@@ -56,7 +62,7 @@ class enumeration {
 
   /// The logarithm of the share of Z that has these places in the Gray code.
   [[nodiscard]] double log_share(std::uint64_t first, std::uint64_t end) const {
-    Eigen::ArrayXd x = summed_bias_, small, p, q;
+    Array x = summed_bias_, small, p, q;
     double linear = 0;
     std::uint64_t state = 0;
     log_sum total;
@@ -77,7 +83,7 @@ class enumeration {
   }
 
  private:
-  using doubles = simd::batch<double>;
+  using doubles = simd::batch<Real>;
   static constexpr std::size_t registers = 8;
   static constexpr int most_tabled = 8;
   static constexpr std::size_t states = 1 << most_tabled;
@@ -88,7 +94,7 @@ class enumeration {
     const auto reach = [&] { return weights_.leftCols(tabled_).cwiseAbs().rowwise().sum().eval(); };
     tabled_ = std::min<Eigen::Index>(weights_.cols(), most_tabled);
     while (tabled_ > 0 && reach().maxCoeff() > largest_exponent) --tabled_;
-    const Eigen::VectorXd reaches = reach();
+    const Vector reaches = reach();
     const auto shares = [&](const auto& of_unit, double* out) {
       out[0] = 0;
       for (std::size_t s = 1; s < std::size_t{1} << tabled_; ++s) {
@@ -109,10 +115,9 @@ class enumeration {
     shares(listed_bias_, tabled_bias_.data());
   }
 
-  void add_table(const Eigen::ArrayXd& p, const Eigen::ArrayXd& q, double common,
-                 log_sum& total) const {
-    Eigen::Array<double, states, 1> logs = tabled_bias_;
-    Eigen::Array<double, states, 1> products;
+  void add_table(const Array& p, const Array& q, double common, log_sum& total) const {
+    Eigen::Array<Real, states, 1> logs = tabled_bias_;
+    Eigen::Array<Real, states, 1> products;
     Eigen::Index begin = 0;
     for (const Eigen::Index end : run_ends_) {
       for (std::size_t s = 0; s < states; s += registers * doubles::size) {
@@ -137,12 +142,12 @@ class enumeration {
     total.add(common + top, (logs - top).exp().sum());
   }
 
-  Eigen::MatrixXd weights_;
-  Eigen::VectorXd summed_bias_;
-  Eigen::VectorXd listed_bias_;
+  Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic> weights_;
+  Vector summed_bias_;
+  Vector listed_bias_;
   Eigen::Index tabled_ = 0;
-  Eigen::ArrayXXd table_;
-  Eigen::ArrayXd tabled_bias_;
+  Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic> table_;
+  Array tabled_bias_;
   std::vector<Eigen::Index> run_ends_;
 };
 
@@ -160,8 +165,10 @@ double exact_log_partition(const rbm& machine, const E& executor = E{}) {
   machine.validate();
   const Eigen::Index listed = std::min(machine.visible, machine.hidden);
   detail::require(listed <= 32, "the exact sum needs a layer of at most 32 units, not ", listed);
-  const detail::restricted::enumeration terms(machine);
-  std::vector<double> shares(std::clamp<std::uint64_t>(terms.codes() / 256, 1, 64));
+  const detail::restricted::enumeration<detail::deferred_t<double, E>> terms(machine);
+  constexpr std::uint64_t codes_a_task = 256, most_tasks = 64;  // whatever the threads
+  std::vector<double> shares(
+      std::clamp<std::uint64_t>(terms.codes() / codes_a_task, 1, most_tasks));
   const std::uint64_t each = terms.codes() / shares.size();
   executor(shares.size(),
            [&](std::size_t i) { shares[i] = terms.log_share(i * each, (i + 1) * each); });

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
-#include <monro/math/dense.hpp>
+#include <monro/math/deferred.hpp>
 #include <monro/math/require.hpp>
 #include <monro/models/rbm/data.hpp>
 #include <monro/models/rbm/layers.hpp>
 #include <monro/models/rbm/machine.hpp>
 #include <monro/parallel/thread_executor.hpp>
+
+#include <Eigen/Core>
 
 #include <algorithm>
 #include <array>
@@ -18,11 +20,11 @@
 namespace monro {
 namespace detail::restricted {
 
-using block_values = Eigen::Array<double, block_rows, 1>;
+using block_values = std::array<double, block_rows>;
 
 /// log(Z p(v)) = b·v + Σ_j log(1 + e^(c_j + v·W_j)) for each row of a block.
 inline block_values log_weights(const layers& model, const bit_matrix& visible) {
-  block_values logs = block_values::Zero();
+  block_values logs{};
   block_panel fields;
   for (std::size_t p = 0; p < model.hidden.panels(); ++p) {
     model.hidden.fields(visible, p, fields);
@@ -36,7 +38,7 @@ inline block_values log_weights(const layers& model, const bit_matrix& visible) 
       small.store(terms.data(), strip::units);
       double product = 1;
       for (const double term : terms) product *= 1 + term;
-      logs.data()[r] += positive.sum() + std::log(product);
+      logs[r] += positive.sum() + std::log(product);
     }
   }
   for (std::size_t i = 0; i < model.visible.units; i += strip::units) {
@@ -47,8 +49,7 @@ inline block_values log_weights(const layers& model, const bit_matrix& visible) 
       for (unsigned s = 1; s < 16; ++s)
         sums[s] = sums[s & (s - 1)] + bias[4 * g + std::countr_zero(s)];
       for (std::size_t r = 0; r < block_rows; ++r) {
-        logs.data()[r] +=
-            sums[visible.at(r / 4, i / 4 + g) >> (8 * (r % 4) + bit_matrix::first_bit) & 15];
+        logs[r] += sums[visible.at(r / 4, i / 4 + g) >> (8 * (r % 4) + bit_matrix::first_bit) & 15];
       }
     }
   }
@@ -64,14 +65,17 @@ double mean_log_weight(const layers& model, const rbm_data& data, const E& execu
     std::size_t next = block * block_rows;
     const auto count = static_cast<Eigen::Index>(std::min(block_rows, data.rows() - next));
     data.gather(rows, [&] { return next++ % data.rows(); });
-    sums[block] = log_weights(model, rows).head(count).sum();
+    // The order of Eigen's sum depends on the alignment.
+    alignas(64) const block_values logs = log_weights(model, rows);
+    sums[block] = deferred_t<Eigen::ArrayXd, E>::Map(logs.data(), count).sum();
   });
   double total = 0;
   for (const double sum : sums) total += sum;
   return total / static_cast<double>(data.rows());
 }
 
-inline void require_matching(const rbm& machine, const rbm_data& data) {
+template <class Vector>
+void require_matching(const basic_rbm<Vector>& machine, const rbm_data& data) {
   machine.validate();
   require(data.columns() == static_cast<std::size_t>(machine.visible), "the data has ",
           data.columns(), " columns, but the machine has ", machine.visible, " visible units");

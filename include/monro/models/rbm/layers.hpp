@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/archive.hpp>
 #include <monro/math/config.hpp>
 #include <monro/models/rbm/bit_matrix.hpp>
 #include <monro/models/rbm/machine.hpp>
@@ -189,7 +190,7 @@ struct chain_block {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(visible, hidden, drawn);
+    archive_fields(archive, "visible hidden drawn", visible, hidden, drawn);
   }
 
   bit_matrix visible;

@@ -1,25 +1,29 @@
 #pragma once
 
-#include <monro/math/dense.hpp>
 #include <monro/math/require.hpp>
+#include <monro/math/simd.hpp>  // before Eigen, for its guard round the intrinsics' header
+
+#include <Eigen/Core>
 
 #include <cstddef>
 
 namespace monro {
 
 /// A binary restricted Boltzmann machine: p(v, h) ∝ exp(b·v + c·h + vᵀWh), with units 0 or 1.
-struct rbm {
-  using weight_matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class Vector = Eigen::VectorXf>
+struct basic_rbm {
+  using weight_matrix =
+      Eigen::Matrix<typename Vector::Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
   Eigen::Index visible = 0;
   Eigen::Index hidden = 0;
-  Eigen::VectorXf theta = {};  ///< b, then c, then W row by row.
+  Vector theta = {};  ///< b, then c, then W row by row.
 
   /// The machine whose parameters are all 0.
-  static rbm zero(Eigen::Index visible, Eigen::Index hidden) {
+  static basic_rbm zero(Eigen::Index visible, Eigen::Index hidden) {
     detail::require(visible > 0 && hidden > 0, "a machine needs a unit in each layer, not ",
                     visible, " visible and ", hidden, " hidden");
-    return {visible, hidden, Eigen::VectorXf::Zero(visible + hidden + visible * hidden)};
+    return {visible, hidden, Vector::Zero(visible + hidden + visible * hidden)};
   }
 
   [[nodiscard]] auto visible_bias() { return theta.head(visible); }
@@ -42,5 +46,7 @@ struct rbm {
     detail::require(theta.allFinite(), "a parameter of the machine is not finite");
   }
 };
+
+using rbm = basic_rbm<>;
 
 }  // namespace monro
