@@ -1,6 +1,6 @@
 // Streaming a series into `batch_means`, against a plain running sum of it. Items are samples.
 #include <monro/random/generator.hpp>
-#include <monro/theory/batch_means.hpp>
+#include <monro/statistics/batch_means.hpp>
 
 #include <benchmark/benchmark.h>
 

@@ -53,12 +53,12 @@ std::vector<double> values_of(const Range& range) {
 /// The report of a `monro::likelihood_fit`.
 template <class Fit>
 fit_report report_of(const Fit& fit) {
-  fit_report report{.status = fit.status,
-                    .theta = values_of(fit.theta),
+  fit_report report{.theta = values_of(fit.theta),
                     .standard_error = values_of(fit.standard_error),
                     .monte_carlo_error = values_of(fit.monte_carlo_error),
                     .escape_direction = values_of(fit.escape_direction),
                     .sweeps = fit.sweeps};
+  report.set_outcome(fit);
   for (const auto column : fit.unidentified.colwise()) {
     report.unidentified.push_back(values_of(column));
   }

@@ -1,7 +1,7 @@
 #include <monro/driver.hpp>
 #include <monro/kernel/tempering.hpp>
 #include <monro/models/lattice_field.hpp>
-#include <monro/theory/batch_means.hpp>
+#include <monro/statistics/batch_means.hpp>
 #include <support/catch.hpp>
 
 #include <Eigen/Core>

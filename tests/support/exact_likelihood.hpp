@@ -1,5 +1,6 @@
 #pragma once
 
+#include <monro/math/whitening.hpp>
 #include <monro/methods/maximum_likelihood.hpp>
 #include <support/catch.hpp>
 #include <support/exact_lattice.hpp>
@@ -39,9 +40,9 @@ inline exact_fit enumerated_fit(const grid& data, lattice_options options) {
       squares += weight * z.lazyProduct(z.transpose());
     }
     mean /= total;
-    const detail::whitening information(squares / total - mean * mean.transpose());
-    fit.theta -= information.solve(mean) / (1 + information.norm(mean));
-    fit.error = information.inverse().diagonal().cwiseSqrt();
+    const math::whitening information(squares / total - mean * mean.transpose());
+    fit.theta -= information.solve(mean).vector() / (1 + information.norm(mean));
+    fit.error = information.inverse().diagonal().sqrt().vector();
   }
   return fit;
 }
@@ -65,10 +66,10 @@ exact_fit maximum_of(const Function& function, VectorXd theta) {
       information.col(j) =
           -slope_of([&](const VectorXd& at) { return slope_of(function, at)[j]; }, theta);
     }
-    theta += 0.3 * detail::whitening(information).solve(slope_of(function, theta));
+    theta += 0.3 * math::whitening(information).solve(slope_of(function, theta)).vector();
   }
   REQUIRE(slope_of(function, theta).norm() < 1e-5);
-  return {theta, detail::whitening(information).inverse().diagonal().cwiseSqrt()};
+  return {theta, math::whitening(information).inverse().diagonal().sqrt().vector()};
 }
 
 // The promise itself: every fit converges, and at least 95% are within 0.05 standard errors, with

@@ -1,5 +1,5 @@
 #include <monro/driver.hpp>
-#include <monro/theory/batch_means.hpp>
+#include <monro/statistics/batch_means.hpp>
 #include <monro/theory/poisson.hpp>
 #include <monro/theory/r_hat.hpp>
 #include <support/archive.hpp>

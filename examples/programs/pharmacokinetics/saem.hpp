@@ -1,8 +1,11 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
+#include <monro/math/coefficients.hpp>
+#include <monro/math/linear_algebra.hpp>
 #include <monro/noise/normal.hpp>
 #include <monro/random/generator.hpp>
+#include <monro/statistics/observed_information.hpp>
 #include <pharmacokinetics/population.hpp>
 
 #include <Eigen/Cholesky>
@@ -133,11 +136,9 @@ class saem {
     return x;
   }
 
-  /// Of the logarithms of the reported parameters, by Louis's identity: the information of the
-  /// complete data less the variance of its score, which is a sum over subjects.
+  /// Of the logarithms of the reported parameters, from the observed information.
   [[nodiscard]] vector7 standard_errors(state_type x, generator rng, int sweeps) const {
-    Eigen::Matrix<double, 7, 7> information = Eigen::Matrix<double, 7, 7>::Zero();
-    std::vector<vector7> means(x.size(), vector7::Zero());
+    monro::completion_sums sums(vector7::SizeAtCompileTime, std::ssize(x));
     tally_type unused = empty_tally();
     for (int n = 0; n < sweeps; ++n) {
       sweep(x, rng, unused);
@@ -147,17 +148,14 @@ class saem {
         const double misfit = x[i].residuals / law_.noise;
         const vector7 score = stacked(pull, half_squares - 0.5,
                                       misfit - static_cast<double>(subjects_[i].samples.size()));
-        information.diagonal() += stacked(law_.variance.inverse(), half_squares, 2 * misfit);
-        information.diagonal<3>().head<3>() += pull.matrix();
-        information.diagonal<-3>().head<3>() += pull.matrix();
-        information.noalias() -= score * score.transpose();
-        means[i] += score;
+        Eigen::Matrix<double, 7, 7> information =
+            stacked(law_.variance.inverse(), half_squares, 2 * misfit).asDiagonal();
+        for (int j = 0; j < 3; ++j) information(j, j + 3) = information(j + 3, j) = pull[j];
+        sums.add(static_cast<std::ptrdiff_t>(i), monro::coefficients(score),
+                 monro::coefficients(information));
       }
     }
-    for (const vector7& sum : means) information.noalias() += sum * sum.transpose() / sweeps;
-    const Eigen::MatrixXd covariance =
-        Eigen::MatrixXd(information / sweeps).partialPivLu().inverse();
-    return covariance.diagonal().cwiseSqrt();
+    return inverted(sums.information().observed()).diagonal().sqrt().vector();
   }
 
  private:

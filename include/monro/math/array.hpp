@@ -226,7 +226,8 @@ class array {
     saving::require_sound(same || (std::min(rows, cols) >= 0 && std::max(rows, cols) <= room &&
                                    (cols == 0 || rows <= room / cols)),
                           "the size of a matrix");
-    if (!same) *this = array(rows, cols);
+    // Unset, so that a damaged size touches no more memory than the archive has values for.
+    if (!same) *this = array(rows, cols, nullptr);
     saving::archive_block(archive, std::span(data_, static_cast<std::size_t>(size())));
   }
 

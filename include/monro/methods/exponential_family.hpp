@@ -8,6 +8,7 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -112,7 +113,8 @@ class exponential_family {
 
   [[nodiscard]] Eigen::VectorXd statistics(const state_type& state) const {
     const auto value = evaluate(state);
-    Eigen::VectorXd all = Eigen::VectorXd::Zero(std::ssize(coefficients(value)));
+    Eigen::VectorXd all(std::ssize(coefficients(value)));
+    std::fill_n(all.data(), all.size(), 0.0);
     add(value, all);
     return all;
   }
@@ -137,7 +139,7 @@ class exponential_family {
     if (std::exchange(state.prepared_for, version_) != version_)
       detail::prepare_kernel(kernel, theta_);
     kernel(theta_, state.x, rng);
-    if (detail::has_failed<Own>(state.x)) sum.setConstant(math::not_a_number);
+    if (detail::has_failed<Own>(state.x)) std::fill_n(sum.data(), sum.size(), math::not_a_number);
     add(evaluate(state), sum);
   }
 

@@ -1,100 +1,118 @@
 #pragma once
 
+#include <monro/chain/ensemble.hpp>
+#include <monro/core/concepts.hpp>
 #include <monro/core/hook.hpp>
-#include <monro/core/hook_calls.hpp>
-#include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/coefficients.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
-#include <monro/methods/likelihood/partition_ratio.hpp>
+#include <monro/methods/likelihood/bridge_method.hpp>
+#include <monro/methods/likelihood/rung.hpp>
+#include <monro/parallel/thread_executor.hpp>
+#include <monro/solver/allowance.hpp>
+#include <monro/solver/solver.hpp>
+#include <monro/solver/version_1.hpp>
 
 #include <Eigen/Core>
 
-#include <cmath>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <utility>
+#include <vector>
 
 namespace monro {
 
 /// The log-likelihood at θ, from that at another point, by bridge sampling along the line between
 /// them. The chains start at the data and at θ, which should be near the estimate.
-template <ExponentialFamily M>
+template <ExponentialFamily M, Executor E = thread_executor>
 class log_likelihood_solver {
  public:
   log_likelihood_solver(M model, Eigen::VectorXd theta, const known_likelihood& known,
-                        bridge_options options = {})
-      : model_(std::move(model)), theta_(std::move(theta)), known_(known.log_likelihood) {
-    detail::require_positive("the error to reach", options.error);
-    const Eigen::Index d = Eigen::VectorXd(model_.statistics(model_.data())).size();
-    detail::require(theta_.size() == d && known.theta.size() == d && theta_.allFinite() &&
-                        known.theta.allFinite(),
-                    "the model needs ", d, " finite parameters, and was given ", theta_.size(),
-                    " and ", known.theta.size());
-    if constexpr (PartlyObserved<M>) {
-      options.error /= std::sqrt(2.0);
-      options.max_sweeps /= 2;
-    }
-    free_.emplace(model_, theta_, known.theta, options);
-    options.seed = ~options.seed;
-    if constexpr (PartlyObserved<M>) clamped_.emplace(model_, theta_, known.theta, options);
-  }
-  log_likelihood_solver(const log_likelihood_solver&) = delete;
-  log_likelihood_solver& operator=(const log_likelihood_solver&) = delete;
+                        const bridge_options& options = {})
+      : log_likelihood_solver(std::move(model), std::move(theta), known, options,
+                              E(options.threads)) {}
+
+  /// The replicas run on this executor, in place of `options.threads`.
+  log_likelihood_solver(M model, Eigen::VectorXd theta, const known_likelihood& known,
+                        const bridge_options& options, const E& executor)
+      : model_(std::move(model)),
+        theta_(std::move(theta)),
+        solver_(theta_, allowance(detail::limits_of(options), executor),
+                start_chains(known, options, executor), theta_, known, options.error,
+                detail::limits_of(options)) {}
 
   /// Goes on to the end, or until a hook stops it. A step is a visit to one point of the line,
   /// which is its θ; its gain and drift are 0.
   template <Watcher<Eigen::VectorXd>... Hooks>
   likelihood_value run(Hooks&&... hooks) {
-    if (steps_ == 0) (detail::start(hooks, theta_), ...);
-    const Eigen::VectorXd no_drift = Eigen::VectorXd::Zero(theta_.size());
-    std::optional<status> verdict;
-    const auto go_on = [&](auto& part) {
-      while (!verdict && !part.ended()) {
-        const std::uint64_t k = part.advance();
-        moves_ += k;
-        verdict = detail::watch(
-            step<Eigen::VectorXd>{++steps_, part.theta(), no_drift, 0, k, moves_}, hooks...);
-      }
-      return part.ended();
-    };
-    bool ended = go_on(*free_);
-    likelihood_value found = free_->found();
-    if constexpr (PartlyObserved<M>) {
-      ended = go_on(*clamped_) && ended;
-      const likelihood_value& clamped = clamped_->found();
-      found = {found.status == status::converged ? clamped.status : found.status,
-               found.value - clamped.value,
-               std::hypot(found.monte_carlo_error, clamped.monte_carlo_error),
-               found.sweeps + clamped.sweeps};
-    }
-    found.value += known_;
-    if (!ended) found.status = *verdict;
-    return found;
+    return solver_.run(hooks...);
   }
 
-  /// Loads into a solver that was constructed with the same model and options, but for the
-  /// threads. The line is saved too, as sums along two lines could not be added.
+  /// Loads into a solver that was constructed with the same model; the limits, the error and the
+  /// executor may differ. The line is saved too, as sums along two lines could not be added.
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_same(archive, theta_.size(), "parameters");
+    for (auto& each : chains_) each.gather();
+    const bool is_current = detail::archive_solver(archive, theta_.size(), solver_);
     detail::archive_if_stateful(archive, model_);
-    archive(known_, steps_, moves_, *free_);
-    if constexpr (PartlyObserved<M>) archive(*clamped_);
+    if (is_current) {
+      for (auto& each : chains_) archive(each);
+      return;
+    }
+    const auto counts =
+        solver_.method().read_version_1(archive, [&](std::size_t i) { archive(chains_[i]); });
+    solver_.resume_at(theta_, counts.steps, counts.moves, counts.moves * replicas);
   }
 
  private:
+  using rung = detail::likelihood::rung<M>;
+  static constexpr std::size_t replicas = detail::likelihood::bridge::replicas;
+
+  // The free chains, and then the clamped ones if there are any.
+  std::vector<detail::likelihood::rung_sampler> start_chains(const known_likelihood& known,
+                                                             const bridge_options& options,
+                                                             const E& executor) {
+    detail::require_positive("the error to reach", options.error);
+    const Eigen::VectorXd observed = model_.statistics(model_.data());
+    const Eigen::Index d = observed.size();
+    detail::require(theta_.size() == d && known.theta.size() == d && all_finite(theta_) &&
+                        all_finite(known.theta),
+                    "the model needs ", d, " finite parameters, and was given ", theta_.size(),
+                    " and ", known.theta.size());
+    std::vector<detail::likelihood::rung_sampler> samplers;
+    for (std::size_t i = 0; i < (PartlyObserved<M> ? 2 : 1); ++i) {
+      chains_.emplace_back(rung{{}, model_, i > 0, observed},
+                           typename rung::state_type(model_, model_.data()), replicas,
+                           i > 0 ? ~options.seed : options.seed, executor);
+      samplers.emplace_back([this, i](const Eigen::VectorXd& at, const auto& order) {
+        Eigen::VectorXd no_drift;
+        chains_[i].kernel().order = order;
+        chains_[i].average(at, order.k, no_drift);
+        return chains_[i].kernel().kept;
+      });
+    }
+    return samplers;
+  }
+
   M model_;
   Eigen::VectorXd theta_;
-  double known_;
-  std::optional<detail::likelihood::partition_ratio<M, false>> free_;
-  std::optional<detail::likelihood::partition_ratio<M, PartlyObserved<M>>> clamped_;
-  std::uint64_t steps_ = 0;
-  std::uint64_t moves_ = 0;
+  std::vector<ensemble<rung, E>> chains_;
+  solver<detail::likelihood::bridge_method> solver_;
 };
 
 /// The log-likelihood at θ less that at `other`.
+template <ExponentialFamily M, TrailingExecutor<Eigen::VectorXd> E,
+          Watcher<Eigen::VectorXd>... Hooks>
+likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
+                                      const Eigen::VectorXd& other, const bridge_options& options,
+                                      const E& executor, Hooks&&... hooks) {
+  return log_likelihood_solver<M, E>(std::move(model), theta, {other}, options, executor)
+      .run(hooks...);
+}
+
+/// The same on `options.threads`.
 template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
 likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
                                       const Eigen::VectorXd& other,
@@ -102,14 +120,27 @@ likelihood_value log_likelihood_ratio(M model, const Eigen::VectorXd& theta,
   return log_likelihood_solver<M>(std::move(model), theta, {other}, options).run(hooks...);
 }
 
-/// The log-likelihood at θ, for a family whose `reference(theta)` gives it at another point.
-template <ExponentialFamily M, Watcher<Eigen::VectorXd>... Hooks>
-requires requires(const M& model, const Eigen::VectorXd& theta) {
+/// A family whose `reference(theta)` gives the log-likelihood at another point.
+template <class M>
+concept HasReference = ExponentialFamily<M> &&
+    requires(const M& model, const Eigen::VectorXd& theta) {
   { model.reference(theta) } -> std::same_as<known_likelihood>;
+};
+
+/// The log-likelihood at θ.
+template <HasReference M, TrailingExecutor<Eigen::VectorXd> E, Watcher<Eigen::VectorXd>... Hooks>
+likelihood_value log_likelihood(const M& model, const Eigen::VectorXd& theta,
+                                const bridge_options& options, const E& executor,
+                                Hooks&&... hooks) {
+  return log_likelihood_solver<M, E>(model, theta, model.reference(theta), options, executor)
+      .run(hooks...);
 }
+
+/// The same on `options.threads`.
+template <HasReference M, Watcher<Eigen::VectorXd>... Hooks>
 likelihood_value log_likelihood(const M& model, const Eigen::VectorXd& theta,
                                 const bridge_options& options = {}, Hooks&&... hooks) {
-  return log_likelihood_solver<M>(model, theta, model.reference(theta), options).run(hooks...);
+  return log_likelihood(model, theta, options, thread_executor(options.threads), hooks...);
 }
 
 }  // namespace monro

@@ -26,6 +26,16 @@ struct limits {
   double max_seconds = math::infinity;
 };
 
+namespace detail {
+
+/// Of options in which the older `max_sweeps` stands for a `max_moves` that is not given.
+template <class Options>
+limits limits_of(const Options& options) {
+  return {options.max_moves.value_or(options.max_sweeps), options.max_seconds};
+}
+
+}  // namespace detail
+
 /// What a solver has spent of its `limits`, for its method to plan by.
 class allowance {
  public:

@@ -54,6 +54,10 @@ concept Outcome = requires(R& fit) {
   { fit.moves } -> std::same_as<std::uint64_t&>;
 };
 
+/// An executor that follows a solver's options, where a hook could stand too.
+template <class E, class Theta>
+concept TrailingExecutor = Executor<E> && !Watcher<E, Theta>;
+
 /// The statistics of one kind of problem, as a series of stages.
 /// - `stage(left)` is the present one. It is asked for again after a pause. A hook of it that
 ///   returns `out_of_budget` ends the run as the limits would.
@@ -64,7 +68,8 @@ concept Outcome = requires(R& fit) {
 ///
 /// It may also have `wind_up(run, left)`, which is called before the report when the limits are
 /// reached, and `reopens(run, verdict, left)`: whether a verdict was too early for the present
-/// options, in which case `next` is called again.
+/// options, in which case `next` is called again. One that may have a verdict before any step sets
+/// `static constexpr bool starts_with_next = true`.
 template <class M>
 concept Method = requires(M& method, const M& viewed, result<typename M::parameter_type>& run,
                           allowance& left) {
@@ -78,6 +83,7 @@ concept Method = requires(M& method, const M& viewed, result<typename M::paramet
 template <Method M>
 class solver {
   using Theta = typename M::parameter_type;
+  static constexpr bool starts_in_stage = !requires { requires M::starts_with_next; };
 
  public:
   template <class... Arguments>
@@ -108,7 +114,7 @@ class solver {
     run_ = {.theta = std::move(theta), .steps = steps, .moves = moves};
     left_.spend(all_moves - left_.moves());
     verdict_.reset();
-    in_stage_ = true;
+    in_stage_ = starts_in_stage;
   }
 
   template <class Archive>
@@ -193,7 +199,7 @@ class solver {
   M method_;
   result<Theta> run_;
   std::optional<status> verdict_;
-  bool in_stage_ = true;
+  bool in_stage_ = starts_in_stage;
   double last_gain_ = 0;
   std::uint64_t last_k_ = 0;
 };

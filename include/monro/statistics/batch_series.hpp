@@ -4,6 +4,7 @@
 #include <monro/math/array.hpp>
 #include <monro/math/linear_algebra.hpp>
 #include <monro/math/require.hpp>
+#include <monro/statistics/batch_sums.hpp>
 
 #include <Eigen/Core>
 
@@ -44,35 +45,32 @@ class batch_series {
  public:
   /// It holds from half of `capacity` batches to all of it.
   explicit batch_series(Eigen::Index dimension, Eigen::Index capacity = 128)
-      : sums_(dimension, capacity), origin_(dimension), squares_(origin_) {
-    detail::require(capacity >= 4 && capacity % 2 == 0,
-                    "a series needs an even capacity of at least 4, not ", capacity);
-  }
+      : store_(dimension, capacity), origin_(dimension), squares_(origin_) {}
 
   void clear() {
-    count_ = 0;
-    width_ = 1;
-    squares_ = math::array(sums_.rows());
+    store_.clear();
+    squares_ = math::array(store_.sums().rows());
   }
 
   void add(const Eigen::VectorXd& x) {
     const Eigen::Index d = x.size();
-    if (count_ == 0) origin_ = x;
-    if (batches() == sums_.cols()) merge_pairs();
-    double *const sums = sums_.column(batches(), d), *const squares = squares_.column(0, d);
+    detail::require(d == store_.sums().rows(), "the series has ", store_.sums().rows(),
+                    " components and the value has ", d);
+    if (store_.begun() == 0) origin_ = x;
+    store_.make_room();
+    double *const sums = store_.open(), *const squares = squares_.column(0, d);
     const double* const origin = origin_.column(0, d);
-    if (count_ % width_ == 0) std::fill_n(sums, d, 0);
     for (Eigen::Index i = 0; i < d; ++i) {
       const double offset = x[i] - origin[i];
       sums[i] += offset;
       squares[i] += offset * offset;
     }
-    ++count_;
+    store_.close();
   }
 
-  [[nodiscard]] std::uint64_t count() const { return count_; }
+  [[nodiscard]] std::uint64_t count() const { return store_.count(); }
   [[nodiscard]] const math::array& first() const { return origin_; }
-  [[nodiscard]] Eigen::Index batches() const { return static_cast<Eigen::Index>(count_ / width_); }
+  [[nodiscard]] Eigen::Index batches() const { return store_.batches(); }
 
   [[nodiscard]] math::array mean() const { return origin_ + mean_from(0); }
   /// The mean of the later half of the batches, for a series that has yet to settle.
@@ -81,12 +79,12 @@ class batch_series {
   /// Needs at least 2 values. Fewer degrees of freedom allow for a slow mode that the
   /// autoregression does not see under the fast ones.
   [[nodiscard]] series_summary summary(double most_degrees = math::infinity) const {
-    detail::require(count_ >= 2, "a summary needs at least 2 values, not ", count_);
+    detail::require(count() >= 2, "a summary needs at least 2 values, not ", count());
     const math::array x = deviations();
     series_summary found;
     const math::array offset = mean_from(0);
     found.mean = origin_ + offset;
-    found.spread = (squares_ / static_cast<double>(count_) - offset.square()).max(0).sqrt();
+    found.spread = (squares_ / static_cast<double>(count()) - offset.square()).max(0).sqrt();
     found.autocorrelation = autocorrelations(x);
     found.relaxations = relaxations(found.autocorrelation);
     const math::array rho = found.autocorrelation.max(0), squares = row_squares(x);
@@ -117,11 +115,7 @@ class batch_series {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    detail::archive_fields(archive, "count width origin squares", count_, width_, origin_,
-                           squares_);
-    detail::require_sound(width_ > 0 && begun() <= static_cast<std::uint64_t>(sums_.cols()),
-                          "the number of batches");
-    detail::archive_block(archive, std::span(sums_.data(), begun() * sums_.rows()));
+    detail::archive_fields(archive, "batches origin squares", store_, origin_, squares_);
   }
 
  private:
@@ -129,25 +123,17 @@ class batch_series {
   /// little.
   static constexpr double relaxations_per_cosine = 4;
 
-  [[nodiscard]] std::uint64_t begun() const { return count_ / width_ + (count_ % width_ > 0); }
-
-  void merge_pairs() {
-    for (Eigen::Index b = 0; b < sums_.cols() / 2; ++b)
-      sums_.set_block(0, b, sums_.col(2 * b, 2).row_sums());
-    width_ *= 2;
-  }
-
   [[nodiscard]] math::array mean_from(Eigen::Index batch) const {
-    const auto columns = static_cast<Eigen::Index>(begun()) - batch;
-    return sums_.col(batch, columns).row_sums() / static_cast<double>(count_ - batch * width_);
+    return store_.sums().col(batch, store_.begun() - batch).row_sums() /
+           static_cast<double>(count() - batch * store_.width());
   }
 
   // The deviations of the batch means, one to a column.
   [[nodiscard]] math::array deviations() const {
-    math::array means = sums_.col(0, batches());
+    math::array means = store_.sums().col(0, batches());
     const math::array centre = means.row_means();
     for (Eigen::Index b = 0; b < means.cols(); ++b)
-      means.set_block(0, b, (means.col(b) - centre) / static_cast<double>(width_));
+      means.set_block(0, b, (means.col(b) - centre) / static_cast<double>(store_.width()));
     return means;
   }
 
@@ -194,7 +180,8 @@ class batch_series {
       }
     }
     math::array found = times(x, basis);
-    const double batches_in_mean = static_cast<double>(count_) / static_cast<double>(width_);
+    const double batches_in_mean =
+        static_cast<double>(count()) / static_cast<double>(store_.width());
     const math::array unit = 2 / (n * batches_in_mean * degrees * (1 - rho).square());
     for (Eigen::Index j = 0; j < found.cols(); ++j) {
       const math::array square = unit * (1 + rho * (rho - 2 * std::cos(frequency(j))));
@@ -204,11 +191,9 @@ class batch_series {
     return found;
   }
 
-  math::array sums_;  // of each batch, less the origin
+  batch_sums store_;  // of the values less the origin
   math::array origin_;
   math::array squares_;
-  std::uint64_t count_ = 0;
-  std::uint64_t width_ = 1;
 };
 
 }  // namespace monro

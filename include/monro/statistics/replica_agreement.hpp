@@ -41,13 +41,11 @@ class replica_agreement {
   /// Replicas that mix fail with about this probability. Differences of f that are under √rounding
   /// of its size are not counted.
   [[nodiscard]] bool holds(double level, double rounding = 0) const {
-    if (steps_ < 2) return true;
-    const auto replicas = static_cast<double>(sums_.cols());
-    const math::array between = sums_.square() / moves_;
-    const math::array within = (squares_ - between.row_sums()).max(0) / (replicas * (steps_ - 1));
-    const double limit = math::student_quantile(level / 2 / static_cast<double>(sums_.size()),
-                                                (replicas - 1) * (steps_ - 1));
-    return (between <= limit * limit * within + rounding * sizes_).all();
+    return passes(level, rounding * sizes_);
+  }
+  /// The same, if a replica's mean may be so far from that of all in each component.
+  [[nodiscard]] bool holds_beyond(double level, const math::array& negligible) const {
+    return passes(level, moves_ * negligible.square());
   }
 
   template <class Archive>
@@ -57,6 +55,16 @@ class replica_agreement {
   }
 
  private:
+  [[nodiscard]] bool passes(double level, const math::array& slack) const {
+    if (steps_ < 2) return true;
+    const auto replicas = static_cast<double>(sums_.cols());
+    const math::array between = sums_.square() / moves_;
+    const math::array within = (squares_ - between.row_sums()).max(0) / (replicas * (steps_ - 1));
+    const double limit = math::student_quantile(level / 2 / static_cast<double>(sums_.size()),
+                                                (replicas - 1) * (steps_ - 1));
+    return (between <= limit * limit * within + slack).all();
+  }
+
   math::array sums_;
   math::array squares_;
   math::array sizes_;

@@ -1,147 +1,127 @@
 #pragma once
 
-#include <monro/chain/ensemble.hpp>
 #include <monro/math/archive.hpp>
-#include <monro/math/require.hpp>
-#include <monro/methods/exponential_family.hpp>
-#include <monro/methods/likelihood/walker.hpp>
-#include <monro/parallel/thread_executor.hpp>
-#include <monro/random/generator.hpp>
+#include <monro/math/array.hpp>
+#include <monro/methods/likelihood/weighted_sample.hpp>
+#include <monro/solver/version_1.hpp>
 
 #include <Eigen/Core>
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <functional>
+#include <span>
+#include <utility>
 
 namespace monro::detail::likelihood {
 
-/// The `SweepKernel` of one rung on the line θ + t · direction. With u = ⟨direction, T − T(data)⟩,
-/// each replica averages u, u² and the weights that reach halfway to the rungs on either side.
-template <ExponentialFamily M, bool clamped>
-struct rung {
-  struct state_type {
-    walker<M> chain;
-    Eigen::Array4d means = Eigen::Array4d::Zero();
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-      archive(chain);
-    }
-  };
-  using tally_type = double;
-
-  M& model;
-  Eigen::VectorXd observed;
-  Eigen::VectorXd direction;
-  Eigen::VectorXd theta = {};
-  double centre = 0;  // subtracted from u, to keep the weights near 1
-  double before = 0;  // half the way to the rung before, and after
+/// With u = ⟨direction, T − T(data)⟩ − centre, each replica is to average u, u², exp(−before · u)
+/// and exp(after · u): the weights that reach halfway to the rungs on either side.
+struct rung_order {
+  std::uint64_t k = 1;
+  array direction = {};
+  double centre = 0;  ///< Keeps the weights near 1.
+  double before = 0;
   double after = 0;
-
-  void prepare(const Eigen::VectorXd& at) { model.prepare(theta = at); }
-  static tally_type empty_tally() { return 0; }
-  static void finish(tally_type /*tally*/, std::uint64_t /*count*/, Eigen::VectorXd& /*drift*/) {}
-  [[nodiscard]] bool uses_threads() const { return sweeps_use_threads(model); }
-  [[nodiscard]] bool is_state(const state_type& state) const {
-    return is_state_of(model, state.chain.x);
-  }
-
-  /// The first fifth of the sweeps only settle the chain.
-  void sweep(state_type& state, generator& rng, tally_type& /*tally*/, std::uint64_t k = 1) const {
-    const M& shared = model;
-    state.chain.prepare(theta, !clamped);
-    Eigen::Array4d sums = Eigen::Array4d::Zero();
-    Eigen::VectorXd z = observed;
-    const std::uint64_t settling = k / 5;
-    for (std::uint64_t i = 0; i < k; ++i) {
-      z = -observed;
-      if constexpr (clamped) {
-        shared.clamped_sweep(state.chain.x, rng, z);
-      } else {
-        state.chain.sweep(shared, theta, rng, z);
-      }
-      const double u = direction.dot(z) - centre;
-      if (i >= settling)
-        sums += Eigen::Array4d(u, u * u, std::exp(-before * u), std::exp(after * u));
-    }
-    state.means = sums / static_cast<double>(k - settling);
-  }
 };
+
+/// Gives those four means for each replica in turn.
+using rung_sampler = std::function<std::span<const double>(const Eigen::VectorXd&, rung_order)>;
 
 /// Estimates ln E_from exp⟨to − from, T − T(data)⟩ by Meng and Wong's geometric bridge, over rungs
 /// that are about one standard deviation apart.
-template <ExponentialFamily M, bool clamped>
 class bridge {
  public:
-  static constexpr std::size_t replicas = 32;
-  using by_replica = Eigen::ArrayXd;
+  /// Enough for the error, which comes from their scatter, to be good to an eighth.
+  static constexpr index replicas = 32;
 
-  bridge(M& model, const Eigen::VectorXd& from, const Eigen::VectorXd& to, std::uint64_t seed,
-         thread_executor executor)
-      : from_(from),
-        chains_({model, model.statistics(model.data()), to - from},
-                {walker<M>(model, model.data())}, replicas, seed, executor) {}
+  bridge(rung_sampler sample, const array& from, const array& to)
+      : sample_(std::move(sample)), from_(from), direction_(to - from) {}
 
-  [[nodiscard]] std::uint64_t rungs() const { return places_.size(); }
-  [[nodiscard]] bool laid_out() const { return !places_.empty() && places_.back() == 1; }
-  /// That of the last visit.
-  [[nodiscard]] const Eigen::VectorXd& theta() const { return chains_.kernel().theta; }
+  [[nodiscard]] std::uint64_t rungs() const { return static_cast<std::uint64_t>(places_.size()); }
+  [[nodiscard]] bool laid_out() const { return !places_.empty() && last(places_) == 1; }
+  /// That of the last visit, or empty.
+  [[nodiscard]] const Eigen::VectorXd& theta() const { return theta_; }
 
   /// Places the next rung, with k sweeps of each replica on it.
   void add_rung(std::uint64_t k) {
-    const double t = places_.empty() ? 0 : std::min(1.0, places_.back() + gap_);
-    visit(t, k, centres_.empty() ? 0 : centres_.back());
-    const double mean = means(0).mean();
-    const double variance = std::max(0.0, means(1).mean() - mean * mean);
-    places_.push_back(t);
-    centres_.push_back(chains_.kernel().centre + mean);
+    const double t = places_.empty() ? 0 : std::min(1.0, last(places_) + gap_);
+    const double centre = last(centres_);
+    const array means = visit(t, {k, direction_, centre}).row_means();
+    const double variance = std::max(0.0, means[1] - means[0] * means[0]);
+    append(places_, t);
+    append(centres_, centre + means[0]);
     // Where the chains are frozen the variance says nothing, so the gaps may only double.
-    gap_ = std::min({1 / std::sqrt(variance), 2 * gap_, 1.0 / 16});
+    gap_ = std::min({1 / std::sqrt(variance), 2 * gap_, widest_gap});
   }
 
-  /// The term of rung i. The mean of the sum over the rungs is the estimate, and each entry is that
-  /// plus one replica's share of the error, to first order.
-  by_replica cross(std::size_t i, std::uint64_t k) {
-    auto& kernel = chains_.kernel();
-    kernel.before = i > 0 ? (places_[i] - places_[i - 1]) / 2 : 0;
-    kernel.after = i + 1 < rungs() ? (places_[i + 1] - places_[i]) / 2 : 0;
-    visit(places_[i], k, centres_[i]);
-    return (kernel.before + kernel.after) * centres_[i] + log_of_mean(means(3)) -
-           log_of_mean(means(2));
+  /// The term of rung i, as a row. The mean of the sum over the rungs is the estimate, and each
+  /// entry is that plus one replica's share of the error, to first order.
+  array cross(index i, std::uint64_t k) {
+    const double before = i > 0 ? (places_[i] - places_[i - 1]) / 2 : 0;
+    const double after = i + 1 < places_.size() ? (places_[i + 1] - places_[i]) / 2 : 0;
+    const array means = visit(places_[i], {k, direction_, centres_[i], before, after});
+    return (before + after) * centres_[i] + log_of_mean(means.block(3, 0, 1, replicas)) -
+           log_of_mean(means.block(2, 0, 1, replicas));
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, from_, chains_.kernel().direction, chains_, places_, centres_, gap_);
-    require_sound(centres_.size() == rungs(), "the number of rungs");
+    const index d = from_.size();
+    archive_fields(archive, "from direction places centres gap", from_, direction_, places_,
+                   centres_, gap_);
+    require_consistent(d);
+  }
+
+  /// `load_chains()` reads the replicas, which lie within the rest.
+  template <class Archive, class Load>
+  void read(version_1_reader<Archive>& in, Load load_chains) {
+    from_ = in.values(from_.size());
+    direction_ = in.values(from_.size());
+    load_chains();
+    places_ = in.list();
+    centres_ = in.list();
+    gap_ = in.template next<double>();
+    require_consistent(from_.size());
   }
 
  private:
-  static by_replica log_of_mean(const by_replica& values) {
+  /// Of the line. Fewer rungs could step over a change of phase that neither end shows.
+  static constexpr double widest_gap = 1.0 / 16;
+
+  static double last(const array& values) { return values.empty() ? 0 : values[values.size() - 1]; }
+  static void append(array& values, double x) {
+    array longer(values.size() + 1, 1, x);
+    std::copy(values.begin(), values.end(), longer.begin());
+    values = std::move(longer);
+  }
+
+  static array log_of_mean(const array& values) {
     return std::log(values.mean()) + values / values.mean() - 1;
   }
 
-  void visit(double t, std::uint64_t k, double centre) {
-    chains_.kernel().centre = centre;
-    Eigen::VectorXd theta = from_ + t * chains_.kernel().direction;
-    Eigen::VectorXd no_drift;
-    chains_.average(theta, k, no_drift);
+  array visit(double t, rung_order order) {
+    theta_ = (from_ + t * direction_).vector();
+    const std::span<const double> means = sample_(theta_, std::move(order));
+    return {means.data(), std::ssize(means) / replicas, replicas};
   }
 
-  [[nodiscard]] by_replica means(int which) const {
-    by_replica values(replicas);
-    for (std::size_t r = 0; r < replicas; ++r)
-      values[static_cast<Eigen::Index>(r)] = chains_.state(r).means[which];
-    return values;
+  void require_consistent(index d) const {
+    require_sound(from_.size() == d && direction_.size() == d && (from_ + direction_).size() == d &&
+                      (from_ + direction_).finite().all(),
+                  "the line");
+    require_sound(
+        centres_.size() == places_.size() && (places_ >= 0 && places_ <= 1).all() && gap_ >= 0,
+        "a rung");
   }
 
-  Eigen::VectorXd from_;
-  ensemble<rung<M, clamped>> chains_;
-  std::vector<double> places_;
-  std::vector<double> centres_;
+  rung_sampler sample_;
+  array from_;
+  array direction_;
+  Eigen::VectorXd theta_;
+  array places_;
+  array centres_;
   double gap_ = 1;
 };
 

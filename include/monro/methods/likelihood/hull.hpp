@@ -1,51 +1,17 @@
 #pragma once
 
 #include <monro/math/archive.hpp>
-#include <monro/methods/likelihood/whitening.hpp>
+#include <monro/math/array.hpp>
+#include <monro/math/linear_algebra.hpp>
+#include <monro/math/whitening.hpp>
+#include <monro/methods/likelihood/cone.hpp>
+#include <monro/methods/likelihood/weighted_sample.hpp>
 
-#include <Eigen/Core>
-#include <Eigen/QR>
-
+#include <algorithm>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 namespace monro::detail::likelihood {
-
-/// target − (its nearest point in the cone of the unit columns), by Lawson and Hanson's
-/// non-negative least squares. No column has a positive product with it.
-inline Eigen::VectorXd outside_cone(const Eigen::MatrixXd& columns, const Eigen::VectorXd& target) {
-  std::vector<Eigen::Index> used;
-  Eigen::VectorXd weights(0);
-  Eigen::VectorXd rest = target;
-  for (Eigen::Index round = 0; round < 20 * (target.size() + 5); ++round) {
-    Eigen::Index best = 0;
-    if (rest.norm() < 1e-11 || (columns.transpose() * rest).maxCoeff(&best) <= 1e-9 * rest.norm()) {
-      break;
-    }
-    used.push_back(best);
-    weights.conservativeResizeLike(Eigen::VectorXd::Zero(weights.size() + 1));
-    while (!used.empty()) {
-      const Eigen::MatrixXd basis = columns(Eigen::seqN(0, target.size()), used);
-      const auto factors = basis.householderQr();
-      const Eigen::VectorXd free = factors.solve(target);
-      rest = target - basis * free;
-      if ((free.array() > 0).all()) {
-        weights = free;
-        break;
-      }
-      // Go toward the unconstrained weights until one reaches 0, and drop its column.
-      Eigen::Index first = 0;
-      const Eigen::ArrayXd room = weights.array() / (weights - free).array().max(1e-300);
-      weights += (free.array() > 0).select(2, room).minCoeff(&first) * (free - weights);
-      std::swap(used[first], used.back());
-      std::swap(weights[first], weights[weights.size() - 1]);
-      used.pop_back();
-      weights.conservativeResize(weights.size() - 1);
-    }
-  }
-  return rest;
-}
 
 /// The statistics seen so far, as z = T(x) − T(data). The likelihood has a finite maximum exactly
 /// when 0 is strictly inside the hull of all possible z, so samples that surround 0 prove it.
@@ -53,60 +19,77 @@ inline Eigen::VectorXd outside_cone(const Eigen::MatrixXd& columns, const Eigen:
 class hull {
  public:
   /// With a penalty or hidden variables the test does not apply, and only the rank is followed.
-  hull(const Eigen::MatrixXd& landmarks, bool applies)
-      : applies_(applies), points_(landmarks.rows(), 0) {
-    add(landmarks);
+  hull(const array& first, bool applies) : applies_(applies), points_(first.rows(), 0) {
+    add(first);
   }
 
-  void add(const Eigen::MatrixXd& z) {
+  [[gnu::noinline]] void add(const array& z) {
     if (surrounds() && rank() == dimension()) return;
-    points_.conservativeResize(Eigen::NoChange, points_.cols() + z.cols());
-    points_.rightCols(z.cols()) = z;
-    const Eigen::VectorXd scale = inverse_deviations(points_.rowwise().squaredNorm());
-    Eigen::MatrixXd unit = scale.asDiagonal() * points_;
-    for (auto column : unit.colwise()) column.normalize();
-    span_ = whitening(scale.cwiseInverse().asDiagonal() * (unit * unit.transpose()) *
-                      scale.cwiseInverse().asDiagonal());
-    escape_.resize(0);
+    append(z);
+    const index d = dimension();
+    array squares(d), directions = points_;
+    for (const double* x = points_.begin(); x != points_.end(); x += d) {
+      for (index i = 0; i < d; ++i) squares.data()[i] += x[i] * x[i];
+    }
+    const array scale = inverse_deviations(squares);
+    for (double* x = directions.begin(); x != directions.end(); x += d) normalise(x, scale);
+    span_ = math::whitening(outer(directions, directions) / scale / scale.transpose());
+    escape_ = {};
     if (rank() == 0 || !applies_) return;
     // 0 is strictly inside when the negative of a strictly positive combination is in the cone.
-    const Eigen::VectorXd rest = outside_cone(unit, -unit.rowwise().mean());
-    if (rest.norm() > 1e-9) escape_ = tidy_directions(rest, scale);
+    const array rest = outside_cone(directions, -directions.row_means());
+    if (rest.norm() > cone_rounding) escape_ = tidy_directions(rest, scale);
   }
 
-  [[nodiscard]] Eigen::Index dimension() const { return points_.rows(); }
-  [[nodiscard]] bool surrounds() const { return escape_.size() == 0; }
+  [[nodiscard]] index dimension() const { return points_.rows(); }
+  [[nodiscard]] bool surrounds() const { return escape_.empty(); }
   /// When not `surrounds()`: v with ⟨v, z⟩ ≤ 0 for every z seen, and < 0 for some.
-  [[nodiscard]] const Eigen::VectorXd& escape() const { return escape_; }
-  [[nodiscard]] Eigen::Index rank() const { return span_.rank(); }
+  [[nodiscard]] const array& escape() const { return escape_; }
+  [[nodiscard]] index rank() const { return span_.rank(); }
   /// The combinations of the statistics that have never differed from the data's.
-  [[nodiscard]] const Eigen::MatrixXd& flat() const { return span_.flat(); }
+  [[nodiscard]] const array& flat() const { return span_.flat(); }
 
-  /// The share of the columns that tie with the data along `escape()`.
-  [[nodiscard]] double share_on_face(const Eigen::MatrixXd& z) const {
+  /// The share of the first `count` columns that tie with the data along `escape()`.
+  [[nodiscard, gnu::noinline]] double share_on_face(const array& z, index count) const {
     if (surrounds()) return 0;
-    double ties = 0;
-    for (const auto column : z.colwise()) {
-      const double rounding = 1e-7 * column.cwiseProduct(escape_).cwiseAbs().sum();
-      ties += std::abs(column.dot(escape_)) <= rounding ? 1 : 0;
-    }
-    return ties / static_cast<double>(z.cols());
+    const array terms = z.col(0, count).transpose() * escape_.transpose();
+    return (terms.row_sums().abs() <= escape_rounding * terms.abs().row_sums()).mean();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    const Eigen::Index d = dimension();
-    archive_resized(archive, points_, escape_);
-    archive(span_);
+    const index d = dimension();
+    archive_fields(archive, "points escape span", points_, escape_, span_);
     require_sound(dimension() == d && flat().rows() == d && (surrounds() || escape_.size() == d),
                   "the size of the hull");
   }
 
  private:
+  /// The relative accuracy of the escape direction.
+  static constexpr double escape_rounding = 1e-7;
+
+  void append(const array& z) {
+    require_sound(z.rows() == dimension(), "the size of the hull");
+    array all(dimension(), points_.cols() + z.cols());
+    std::copy(z.begin(), z.end(), std::copy(points_.begin(), points_.end(), all.begin()));
+    points_ = std::move(all);
+  }
+
+  // Scales the components of x, and then its length to 1 unless it is 0.
+  static void normalise(double* x, const array& scale) {
+    double square = 0;
+    for (index i = 0; i < scale.size(); ++i) {
+      x[i] *= scale.data()[i];
+      square += x[i] * x[i];
+    }
+    const double factor = square > 0 ? 1 / std::sqrt(square) : 0;
+    for (index i = 0; i < scale.size(); ++i) x[i] *= factor;
+  }
+
   bool applies_;
-  Eigen::MatrixXd points_;
-  Eigen::VectorXd escape_;
-  whitening span_;
+  array points_;
+  array escape_;
+  math::whitening span_;
 };
 
 }  // namespace monro::detail::likelihood

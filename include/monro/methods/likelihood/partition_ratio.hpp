@@ -2,133 +2,134 @@
 
 #include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/elementary.hpp>
-#include <monro/methods/exponential_family.hpp>
 #include <monro/methods/likelihood/bridge.hpp>
-#include <monro/parallel/thread_executor.hpp>
-
-#include <Eigen/Core>
+#include <monro/solver/version_1.hpp>
+#include <monro/statistics/batch_estimate.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
+#include <utility>
 
-namespace monro {
+namespace monro::detail::likelihood {
 
-struct bridge_options {
-  double error = 0.025;  ///< The Monte Carlo error to reach, in nats.
-  std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 is all. The result is the same.
-  std::uint64_t max_sweeps = 100'000'000;
-};
-
-struct likelihood_value {
-  /// `converged` if the error was reached and the crossings in the two directions agree. Otherwise
-  /// `out_of_budget`, `not_mixing` or `stopped` with the best estimate so far, or `diverged`.
-  monro::status status = monro::status::out_of_budget;
-  double value = math::not_a_number;
-  double monte_carlo_error = math::not_a_number;  ///< The standard deviation of the value.
-  std::uint64_t sweeps = 0;
-};
-
-namespace detail::likelihood {
-
-/// Lays out a `bridge`, then crosses it back and forth with ever more sweeps, a rung at a time. A
+/// Lays out a `bridge`, then makes round trips over it with ever more sweeps, a rung at a time. A
 /// chain that lags behind θ biases the two directions of crossing opposite ways.
-template <ExponentialFamily M, bool clamped>
 class partition_ratio {
  public:
-  partition_ratio(M& model, const Eigen::VectorXd& from, const Eigen::VectorXd& to,
-                  const bridge_options& options)
-      : options_(options),
-        path_(model, from, to, options.seed, thread_executor(options.threads)),
-        ended_(most_rungs() == 0) {}
+  /// It is to reach this Monte Carlo error within so many sweeps.
+  partition_ratio(bridge path, double tolerance, std::uint64_t budget)
+      : path_(std::move(path)), tolerance_(tolerance), budget_(budget) {}
 
-  [[nodiscard]] bool ended() const { return ended_; }
-  [[nodiscard]] const likelihood_value& found() const { return found_; }
-  /// Where the chains were last.
-  [[nodiscard]] const Eigen::VectorXd& theta() const { return path_.theta(); }
+  [[nodiscard]] const bridge& path() const { return path_; }
+  /// The sweeps of each replica in the next visit.
+  [[nodiscard]] std::uint64_t length() const { return k_; }
+  /// These three are of the last round trip.
+  [[nodiscard]] double value() const { return value_; }
+  [[nodiscard]] double error() const { return error_; }
+  [[nodiscard]] status verdict() const {
+    if (trip_ended() && !std::isfinite(value_)) return status::diverged;
+    if (!directions_agree_) return status::not_mixing;
+    return error_ <= tolerance_ ? status::converged : status::out_of_budget;
+  }
 
-  /// Visits one rung, and returns the sweeps that each replica made there.
-  std::uint64_t advance() {
-    const std::uint64_t k = k_;
-    const std::size_t rungs = path_.rungs();
-    found_.sweeps += k * ladder::replicas;
-    if (!path_.laid_out()) {
-      path_.add_rung(k);
-      ended_ = !path_.laid_out() && path_.rungs() >= most_rungs();
-    } else if (++visited_ <= rungs) {
-      back_ += path_.cross(rungs - visited_, k);
+  /// Whether there is a visit to make. If another round trip is needed and affordable, it begins.
+  bool plan() {
+    // The budget must pay for placing the rungs and for crossing them both ways.
+    if (!path_.laid_out()) return path_.rungs() < budget_ / (3 * first_length * bridge::replicas);
+    if (!trip_ended()) return true;
+    if (verdict() == status::converged || verdict() == status::diverged) return false;
+    const double needed = length_margin * std::pow(error_ / tolerance_, 2);
+    const double wanted = static_cast<double>(k_) * std::min(most_growth, std::max(2.0, needed));
+    const std::uint64_t affordable =
+        (budget_ - std::min(budget_, sweeps_)) / (2 * path_.rungs() * bridge::replicas);
+    const std::uint64_t next =
+        wanted < static_cast<double>(affordable) ? static_cast<std::uint64_t>(wanted) : affordable;
+    if (next <= k_) return false;
+    k_ = next;
+    visited_ = 0;
+    back_ = forth_ = array(1, bridge::replicas);
+    return true;
+  }
+
+  void visit() {
+    const std::uint64_t rungs = path_.rungs();
+    sweeps_ += k_ * bridge::replicas;
+    if (!path_.laid_out()) return path_.add_rung(k_);
+    require_sound(!trip_ended(), "the place on the bridge");
+    if (++visited_ <= rungs) {
+      back_ += path_.cross(rungs - visited_, k_);
     } else {
-      forth_ += path_.cross(visited_ - rungs - 1, k);
-      if (visited_ == 2 * rungs) judge();
+      forth_ += path_.cross(visited_ - rungs - 1, k_);
     }
-    return k;
+    if (trip_ended()) measure();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, path_, k_, visited_, back_, forth_, ended_, found_.status, found_.value,
-                  found_.monte_carlo_error, found_.sweeps);
-    require_sound(k_ >= first_length && (visited_ == 0 || visited_ < 2 * path_.rungs()),
-                  "the place on the bridge");
+    archive_fields(archive, "path k visited back forth value error directions_agree sweeps", path_,
+                   k_, visited_, back_, forth_, value_, error_, directions_agree_, sweeps_);
+    require_consistent();
+  }
+
+  template <class Archive, class Load>
+  void read(version_1_reader<Archive>& in, Load load_chains) {
+    path_.read(in, load_chains);
+    k_ = in.template next<std::uint64_t>();
+    visited_ = in.template next<std::uint64_t>();
+    back_ = in.values(1, bridge::replicas);
+    forth_ = in.values(1, bridge::replicas);
+    const bool ended = in.template next<std::uint8_t>() != 0;
+    if (ended && path_.laid_out()) visited_ = 2 * path_.rungs();
+    directions_agree_ = status{in.template next<std::uint8_t>()} != status::not_mixing;
+    value_ = in.template next<double>();
+    error_ = in.template next<double>();
+    sweeps_ = in.template next<std::uint64_t>();
+    require_consistent();
   }
 
  private:
-  using ladder = bridge<M, clamped>;
+  /// A few autocorrelation times of a chain that mixes well.
   static constexpr std::uint64_t first_length = 20;
+  /// Two deviations of a variance from 32 replicas, so that the next round trip is seldom short.
+  static constexpr double length_margin = 1.5;
+  /// The error of a short trip may be mostly lag, which falls faster than noise does.
+  static constexpr double most_growth = 64;
+  /// The two directions agree if their gap is within this many of its errors, a test at about
+  /// 0.5%, or within this share of the tolerance, for chains whose only noise is rounding.
+  static constexpr double errors_in_gap = 3;
+  static constexpr double negligible_gap = 1e-3;
 
-  // The budget must pay for placing the rungs and for crossing them both ways.
-  [[nodiscard]] std::uint64_t most_rungs() const {
-    return options_.max_sweeps / (3 * first_length * ladder::replicas);
+  [[nodiscard]] bool trip_ended() const {
+    return path_.laid_out() && visited_ == 2 * path_.rungs();
   }
 
-  static double error_of(const Eigen::ArrayXd& values) {
-    constexpr double replicas = ladder::replicas;
-    return std::sqrt((values - values.mean()).square().sum() / (replicas * (replicas - 1)));
+  void measure() {
+    const batch_estimate both((back_ + forth_) / 2), difference(back_ - forth_);
+    const double gap = std::abs(difference.mean[0]);
+    directions_agree_ = gap <= errors_in_gap * difference.error[0] + negligible_gap * tolerance_;
+    value_ = both.mean[0];
+    error_ = directions_agree_ ? both.error[0] : std::max(both.error[0], gap / 2);
+    if (!std::isfinite(value_)) value_ = error_ = math::not_a_number;
   }
 
-  void judge() {
-    ended_ = true;
-    visited_ = 0;
-    found_.value = (back_ + forth_).mean() / 2;
-    found_.monte_carlo_error = error_of((back_ + forth_) / 2);
-    if (!std::isfinite(found_.value)) {
-      found_ = {.status = status::diverged, .sweeps = found_.sweeps};
-      return;
-    }
-    const double gap = std::abs((back_ - forth_).mean());
-    const bool agree = gap <= 3 * error_of(back_ - forth_) + 1e-3 * options_.error;
-    if (!agree) found_.monte_carlo_error = std::max(found_.monte_carlo_error, gap / 2);
-    found_.status = agree ? status::out_of_budget : status::not_mixing;
-    if (agree && found_.monte_carlo_error <= options_.error) {
-      found_.status = status::converged;
-    } else {
-      lengthen();
-    }
+  void require_consistent() const {
+    require_sound(k_ >= first_length && visited_ <= 2 * path_.rungs(), "the place on the bridge");
   }
 
-  void lengthen() {
-    const double wanted = 1.5 * std::pow(found_.monte_carlo_error / options_.error, 2);
-    const std::uint64_t next = std::min(
-        static_cast<std::uint64_t>(static_cast<double>(k_) * std::clamp(wanted, 2.0, 64.0)),
-        (options_.max_sweeps - found_.sweeps) / (2 * path_.rungs() * ladder::replicas));
-    ended_ = next <= k_;
-    k_ = std::max(k_, next);
-    back_.setZero();
-    forth_.setZero();
-  }
-
-  bridge_options options_;
-  ladder path_;
-  bool ended_;
+  bridge path_;
+  double tolerance_;
+  std::uint64_t budget_;
   std::uint64_t k_ = first_length;
-  std::size_t visited_ = 0;  // in this crossing and return
-  Eigen::ArrayXd back_ = Eigen::ArrayXd::Zero(ladder::replicas);
-  Eigen::ArrayXd forth_ = back_;
-  likelihood_value found_;
+  std::uint64_t visited_ = 0;  // in this round trip
+  array back_ = array(1, bridge::replicas);
+  array forth_ = back_;
+  double value_ = math::not_a_number;
+  double error_ = math::not_a_number;
+  bool directions_agree_ = true;
+  std::uint64_t sweeps_ = 0;
 };
 
-}  // namespace detail::likelihood
-}  // namespace monro
+}  // namespace monro::detail::likelihood

@@ -1,198 +1,140 @@
 #pragma once
 
-#include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
-#include <monro/math/quantiles.hpp>
+#include <monro/math/array.hpp>
+#include <monro/math/whitening.hpp>
 #include <monro/methods/likelihood/block.hpp>
-#include <monro/methods/likelihood/pace.hpp>
+#include <monro/methods/likelihood/newton_estimate.hpp>
 #include <monro/methods/likelihood/pooled_information.hpp>
-#include <monro/methods/likelihood/whitening.hpp>
+#include <monro/statistics/batch_sums.hpp>
 
-#include <Eigen/Core>
-
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 
 namespace monro::detail::likelihood {
 
-/// The second stage of a fit, a preconditioner and stopping rule for the gain 1/n. Its estimate is
-/// mean θ + information⁻¹ · mean score, with the error of batch means. It ends `converged`, or
-/// `completed` when the chains prove slower than the search found, and then it has asked for a
-/// longer k.
+/// What `converged` must mean.
+struct accuracy {
+  double tolerance;
+  double confidence;
+  bool hidden;  ///< Whether the family is partly observed.
+};
+
+/// The second stage of a fit, for the gain 1/n and one k. Sizes are in standard errors.
 class refinement {
  public:
-  refinement(const block& last, Eigen::Index rank, pace& length, double tolerance,
-             double confidence)
-      : last_(last),
-        length_(length),
-        k_(last.k),
+  enum class decision : std::uint8_t { go_on, converged, search_again };
+
+  /// `rank` is how many directions are known to vary.
+  refinement(index dimension, index replicas, index rank, std::uint64_t k)
+      : k_(k),
         rank_(rank),
-        tolerance_(tolerance),
-        // An eighth of the risk goes to the normal tails of the d errors. The rest is kept for
-        // bias, and for stopping on an estimated variance.
-        risk_((1 - confidence) / 8),
-        information_(last.scores.rows()),
-        thetas_(Eigen::MatrixXd::Zero(last.scores.rows(), most_batches)),
-        scores_(Eigen::MatrixXd::Zero(last.scores.rows(), most_batches * last.replicas())) {
-    length_.ask_for(k_);
-  }
+        information_(dimension),
+        thetas_(dimension, most_batches),
+        scores_(dimension * replicas, most_batches) {}
 
-  void precondition(const Eigen::VectorXd& theta, Eigen::VectorXd& drift) {
-    information_.add(last_);
-    const whitening& metric = information_.metric();
-    thetas_.col(batches_) += theta;
-    scores_.middleCols(batches_ * last_.replicas(), last_.replicas()) += last_.scores;
+  /// The Newton step from θ, where the chains have seen `last` and its mean `score`.
+  [[gnu::noinline]] array step(const array& theta, const array& score, const block& last) {
+    information_.add(last);
+    thetas_.add(theta);
+    scores_.add(last.scores);
+    const math::whitening& metric = information_.metric();
     // Far from the root, or frozen, only the search's trust region is safe.
-    lost_ = metric.rank() < rank_ || metric.norm(drift) > 1.5;
-    drift = lost_ ? Eigen::VectorXd::Zero(drift.size()) : metric.solve(drift);
+    const bool in_range = metric.rank() >= rank_ && !(metric.norm(score) > largest_decrement);
+    broken_off_ = !in_range || last.k != k_;
+    new_length_ = in_range && last.k != k_ ? last.k : 0;
+    return in_range ? metric.solve(score) : array(theta.size());
   }
 
-  std::optional<status> stop(const step<Eigen::VectorXd>& taken) {
-    if (lost_) return start_over(2 * k_);
-    if (taken.k != k_) return start_over(taken.k);
-    if (++in_batch_ < batch_steps_) return std::nullopt;
-    in_batch_ = 0;
-    if (++batches_ < 8) return std::nullopt;
-    summarise();
-    // One batch is worth 1/spread independent draws.
-    if (spread_ * static_cast<double>(batch_steps_) > 0.5) return start_over(2 * k_);
-    if (nearly_quadratic() && precise()) {
-      return replicas_agree() ? status::converged : start_over(2 * k_);
+  /// What follows the last step. At the end of a batch it renews the estimate.
+  [[gnu::noinline]] decision decide(const accuracy& goal) {
+    if (broken_off_) return decision::search_again;
+    if (scores_.begun() > scores_.batches() || scores_.batches() < fewest_batches)
+      return decision::go_on;
+    estimate_ = newton_estimate(thetas_, scores_, information_);
+    if (estimate_.batch_variance * static_cast<double>(scores_.width()) > largest_step_variance)
+      return decision::search_again;
+    if (nearly_quadratic(goal) && estimate_.batch_variance <= largest_batch_variance &&
+        estimate_.within(goal.tolerance, normal_share_of_risk * (1 - goal.confidence))) {
+      return estimate_.replicas_agree(agreement_level) ? decision::converged
+                                                       : decision::search_again;
     }
-    if (batches_ < most_batches) return std::nullopt;
-    // Early steps on another curvature fade from the averages more slowly than a fresh start takes.
-    if (batch_steps_ >= 4 && information_.skewness() * correction_ > 0.25)
-      return start_over(2 * k_);
-    merge_batches();
-    return std::nullopt;
+    const bool biased = scores_.full() && scores_.width() >= width_to_judge_bias &&
+                        information_.skewness() * estimate_.correction > largest_curvature_change;
+    return biased ? decision::search_again : decision::go_on;
   }
 
-  /// Empty until there are enough batches.
-  [[nodiscard]] const Eigen::VectorXd& estimate() const { return estimate_; }
-  [[nodiscard]] const Eigen::VectorXd& monte_carlo_error() const { return error_; }
-  [[nodiscard]] const Eigen::MatrixXd& inverse_information() const { return inverse_; }
+  /// The k to search again with: that which κ has changed to, or else twice this stage's.
+  [[nodiscard]] double next_length() const {
+    return new_length_ > 0 ? static_cast<double>(new_length_) : 2 * static_cast<double>(k_);
+  }
+  [[nodiscard]] const newton_estimate& estimate() const { return estimate_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_value(archive, k_, rank_, information_, thetas_, scores_, batches_, batch_steps_,
-                  in_batch_);
-    archive_resized(archive, inverse_, estimate_, error_);
-    require_sound(batches_ >= 0 && batches_ <= most_batches, "the number of batches");
-    const Eigen::Index d = estimate_.size();
-    require_sound((d == 0 || d == thetas_.rows()) && error_.size() == d && inverse_.rows() == d &&
-                      inverse_.cols() == d,
+    archive_fields(archive, "k rank information thetas scores estimate", k_, rank_, information_,
+                   thetas_, scores_, estimate_);
+    const array& theta = estimate_.theta;
+    require_sound(theta.empty() || (theta.rows() == thetas_.sums().rows() && theta.cols() == 1),
                   "the size of the estimate");
   }
 
+  /// The batches that it holds, and about the steps that it takes.
+  static constexpr index most_batches = 32;
+
  private:
-  static constexpr Eigen::Index most_batches = 32;
-
-  status start_over(std::uint64_t k) {
-    length_.ask_for(k);
-    return status::completed;
-  }
-
-  // Each batch of each replica gives its own Newton estimate of the root.
-  void summarise() {
-    const Eigen::Index replicas = last_.replicas();
-    inverse_ = information_.inverse();
-    roots_ = inverse_ * scores_.leftCols(batches_ * replicas);
-    for (Eigen::Index b = 0; b < batches_; ++b) {
-      roots_.middleCols(b * replicas, replicas).colwise() += thetas_.col(b);
-    }
-    roots_ /= static_cast<double>(batch_steps_);
-    estimate_ = roots_.rowwise().mean();
-    roots_.colwise() -= estimate_;
-    correction_ = information_.metric().norm(scores_.rowwise().sum()) /
-                  (static_cast<double>(batch_steps_) * static_cast<double>(roots_.cols()) *
-                   std::sqrt(static_cast<double>(roots_.rows())));
-    const auto count = static_cast<double>(roots_.cols());
-    error_ = roots_.rowwise().norm() / std::sqrt(count * (count - 1));
-    const Eigen::ArrayXd variance = inverse_.diagonal();
-    spread_ = count * (variance > 0).select(error_.array().square() / variance, 0).maxCoeff();
-  }
-
-  // The chances that each component misses the tolerance add up to less than the risk.
-  [[nodiscard]] bool precise() const {
-    if (spread_ > 1.0 / 8) return false;
-    double chance = 0;
-    for (Eigen::Index j = 0; j < error_.size() && chance <= risk_; ++j) {
-      if (inverse_(j, j) == 0 || error_[j] == 0) continue;
-      const double margin = tolerance_ * std::sqrt(inverse_(j, j)) / error_[j];
-      chance += 2 * math::student_tail(margin, static_cast<double>(roots_.cols() - 1));
-    }
-    return chance <= risk_;
-  }
+  /// With two replicas, this leaves a variance 15 degrees of freedom.
+  static constexpr index fewest_batches = 8;
+  /// The search ends under 1, and noise at its k adds less than the rest.
+  static constexpr double largest_decrement = 1.5;
+  /// These variances are the inverses of effective sample sizes. A step of a replica that is worth
+  /// under 2 draws shows chains far slower than the search found, and batches of 8 draws are nearly
+  /// independent.
+  static constexpr double largest_step_variance = 1.0 / 2;
+  static constexpr double largest_batch_variance = 1.0 / 8;
+  /// The rest of the risk is kept for bias, and for stopping on an estimated variance.
+  static constexpr double normal_share_of_risk = 1.0 / 8;
+  /// A false alarm costs a whole stage.
+  static constexpr double agreement_level = 0.001;
+  /// Relative, over the range in which the root may lie. On the way to a maximum at infinity it is
+  /// always about 1.
+  static constexpr double largest_curvature_change = 0.25;
+  /// That range reaches this many Monte Carlo errors past the estimate.
+  static constexpr double errors_in_range = 3;
+  /// Early steps on another curvature that still show after 128 fade from the averages more slowly
+  /// than a fresh start takes.
+  static constexpr std::uint64_t width_to_judge_bias = 4;
+  /// The standard errors are to be as accurate as θ, but are themselves only asymptotic: none need
+  /// be nearer than the first of these, and none may have a Monte Carlo error over the second.
+  static constexpr double finest_error_tolerance = 0.05;
+  static constexpr double coarsest_relative_error = 0.1;
+  /// Their tolerance is then 2.8 Monte Carlo errors. With hidden variables that is too dear, and it
+  /// is 1.
+  static constexpr double share_of_error_tolerance = 0.36;
 
   // The estimate and its errors rest on a quadratic model of the log-likelihood. Its curvature must
-  // be well measured, and change little between the mean θ and wherever the root may be. On the way
-  // to a maximum at infinity, that change is always about 1.
-  [[nodiscard]] bool nearly_quadratic() const {
-    const double allowed = std::max(tolerance_, 0.05);
-    const double reach = correction_ + 3 * std::sqrt(spread_ / static_cast<double>(roots_.cols()));
-    return correction_ <= 2 * allowed && information_.skewness() * reach <= 0.25 &&
-           information_.relative_error() <=
-               std::min(0.1, (last_.clamped.empty() ? 0.36 : 1) * allowed);
+  // be well measured, and change little between the mean θ and wherever the root may be.
+  [[nodiscard]] bool nearly_quadratic(const accuracy& goal) const {
+    const double allowed = std::max(goal.tolerance, finest_error_tolerance);
+    const double range = estimate_.correction +
+                         errors_in_range * std::sqrt(estimate_.batch_variance / estimate_.count());
+    const double relative_error =
+        std::min(coarsest_relative_error, (goal.hidden ? 1 : share_of_error_tolerance) * allowed);
+    return estimate_.correction <= 2 * allowed &&
+           information_.skewness() * range <= largest_curvature_change &&
+           information_.relative_error() <= relative_error;
   }
 
-  // No replica's own estimate is further from the others' than its batches allow, at 1 in 1000.
-  [[nodiscard]] bool replicas_agree() const {
-    const auto d = roots_.rows();
-    const auto replicas = static_cast<double>(last_.replicas());
-    const auto batches = static_cast<double>(batches_);
-    const Eigen::MatrixXd own = roots_.reshaped(d * last_.replicas(), batches_)
-                                    .rowwise()
-                                    .mean()
-                                    .reshaped(d, last_.replicas());
-    const double degrees = replicas * (batches - 1);
-    const Eigen::ArrayXd within =
-        (roots_.rowwise().squaredNorm() - batches * own.rowwise().squaredNorm()) / degrees;
-    const double limit =
-        math::student_quantile(0.0005 / (replicas * static_cast<double>(d)), degrees);
-    // A symmetry can fix a component exactly, and then the replicas differ only by rounding.
-    const Eigen::ArrayXd rounding = 1e-18 * inverse_.diagonal().array();
-    return (own.array().square().rowwise().maxCoeff() <=
-                limit * limit * within.max(0) * (1 - 1 / replicas) / batches + rounding ||
-            inverse_.diagonal().array() == 0)
-        .all();
-  }
-
-  void merge_batches() {
-    batches_ /= 2;
-    batch_steps_ *= 2;
-    for (Eigen::MatrixXd* sums : {&thetas_, &scores_}) {
-      const Eigen::Index width = sums->cols() / most_batches;
-      for (Eigen::Index b = 0; b < batches_; ++b) {
-        sums->middleCols(b * width, width) =
-            sums->middleCols(2 * b * width, width) + sums->middleCols((2 * b + 1) * width, width);
-      }
-      sums->rightCols(batches_ * width).setZero();
-    }
-  }
-
-  const block& last_;
-  pace& length_;
   std::uint64_t k_;
-  Eigen::Index rank_;
-  double tolerance_;
-  double risk_;
-
+  index rank_;
   pooled_information information_;
-  bool lost_ = false;
-
-  Eigen::MatrixXd thetas_;  // summed over each batch
-  Eigen::MatrixXd scores_;  // summed over each batch of each replica
-  Eigen::Index batches_ = 0;
-  std::uint64_t batch_steps_ = 1;
-  std::uint64_t in_batch_ = 0;
-
-  Eigen::MatrixXd inverse_;
-  Eigen::MatrixXd roots_;  // less their mean
-  Eigen::VectorXd estimate_;
-  Eigen::VectorXd error_;
-  double correction_ = 0;  // from the mean θ to the estimate, in standard errors
-  double spread_ = 0;      // the largest variance of a root, in squared standard errors
+  batch_sums thetas_;
+  batch_sums scores_;
+  newton_estimate estimate_;
+  // Not saved: the stage ends at the step that sets them.
+  bool broken_off_ = false;
+  std::uint64_t new_length_ = 0;
 };
 
 }  // namespace monro::detail::likelihood

@@ -2,117 +2,100 @@
 
 #include <monro/chain/ensemble.hpp>
 #include <monro/core/concepts.hpp>
+#include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/require.hpp>
 #include <monro/methods/exponential_family.hpp>
-#include <monro/methods/likelihood/block.hpp>
-#include <monro/methods/likelihood/hull.hpp>
 #include <monro/methods/likelihood/recorder.hpp>
+#include <monro/methods/likelihood/score_chain.hpp>
 #include <monro/random/generator.hpp>
 
 #include <Eigen/Core>
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace monro::detail::likelihood {
 
-/// The `Chain` of a likelihood fit. Its drift is the penalised score, and `last()` holds the
-/// samples behind it.
+/// The replicas of a fit. The model must outlive them.
 template <ExponentialFamily M, Executor E>
 class sampler {
  public:
   /// Replica 0 starts at the data, the next ones at the family's dispersed states.
-  sampler(M& model, double ridge, std::size_t replicas, std::uint64_t seed, E executor)
-      : replicas_(start(model, replicas, seed, std::move(executor))),
-        seen_(landmarks_, !PartlyObserved<M> && ridge == 0) {
-    last_.ridge = ridge;
-    if constexpr (requires { model.symmetries(); }) symmetries_ = model.symmetries();
-    last_.scores.resize(dimension(), static_cast<Eigen::Index>(replicas));
+  sampler(M& model, std::size_t replicas, std::uint64_t seed, E executor)
+      : replicas_(start(model, replicas, seed, std::move(executor))) {}
+  sampler(const sampler&) = delete;
+  sampler& operator=(const sampler&) = delete;
+
+  [[nodiscard]] index dimension() const { return dispersed_.rows(); }
+
+  /// It refers to this sampler.
+  [[nodiscard]] any_family erased() {
+    const recorder<M>& kernel = replicas_.kernel();
+    std::vector<Eigen::MatrixXd> maps;
+    if constexpr (requires { kernel.model.symmetries(); }) maps = kernel.model.symmetries();
+    return {kernel.observed,
+            dispersed_,
+            std::move(maps),
+            static_cast<index>(replicas_.size()),
+            PartlyObserved<M>,
+            [this](const auto& theta, const sweep_order& order) { return sweep(theta, order); }};
   }
 
-  [[nodiscard]] Eigen::Index dimension() const { return landmarks_.rows(); }
-  [[nodiscard]] const block& last() const { return last_; }
-  /// The statistics seen so far. It starts with those of the dispersed states.
-  [[nodiscard]] hull& seen() { return seen_; }
-  [[nodiscard]] bool has_dispersed_starts() const { return landmarks_.cols() > 0; }
-
-  void average(const Eigen::VectorXd& theta, std::uint64_t k, Eigen::VectorXd& drift) {
-    if (!seen_.surrounds()) {
-      // The data may be the mode, and a chain that has left it may never find it again.
-      replicas_.state(0).free.x = replicas_.kernel().model.data();
-    }
-    auto& kernel = replicas_.kernel();
-    if constexpr (HasClusterMoves<M>) {
-      // k is 20 to 40 autocorrelation times of the statistics. Their squares, which give the
-      // information, may be slower still, and then the fit drags on.
-      const std::uint64_t cost = kernel.model.cluster_kernel().cost();
-      moves_ += k;
-      kernel.use_clusters |= k >= 4 * cost && moves_ >= 512 * cost * cost / k;
-    }
-    replicas_.average(theta, k, drift);
-    if (!drift.allFinite()) return;
-
-    using state = typename recorder<M>::state_type;
-    last_.k = k;
-    last_.samples = gather(&state::samples);
-    last_.clamped = unweighted(gather(&state::clamped_samples));
-    if (symmetries_.empty()) {
-      last_.free = unweighted(last_.samples);
-      last_.scores = -gather(&state::sum) / static_cast<double>(k);
-    } else {
-      last_.free = orbits(last_.samples, kernel.observed, symmetries_, theta);
-      last_.scores = -last_.free.means(last_.replicas());
-      if constexpr (PartlyObserved<M>) last_.scores += last_.clamped.means(last_.replicas());
-    }
-    last_.scores.colwise() -= last_.ridge * theta;
-    drift = last_.scores.rowwise().mean();
-  }
-
-  /// `last()` is not saved: no step reads that of the one before.
+  /// The model and the states. On a `SpreadingExecutor` every process must call it.
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(replicas_, seen_, moves_);
+    replicas_.gather();
+    archive_if_stateful(archive, replicas_.kernel().model);
+    archive(replicas_);
   }
 
  private:
-  template <class Member>
-  [[nodiscard]] Eigen::MatrixXd gather(Member member) const {
-    const Eigen::Index width = (replicas_.state(0).*member).cols();
-    Eigen::MatrixXd all(dimension(), width * last_.replicas());
-    for (Eigen::Index r = 0; r < last_.replicas() && width > 0; ++r) {
-      all.middleCols(r * width, width) = replicas_.state(r).*member;
+  /// Cluster moves start once a step has room for this many, and the steps so far times the square
+  /// of that room show a fit that drags on: k is 20 to 40 autocorrelation times of the statistics,
+  /// but their squares, which give the information, may be slower still.
+  static constexpr std::uint64_t cluster_moves_a_step = 4;
+  static constexpr std::uint64_t slow_fit = 512;
+
+  std::span<const double> sweep(const Eigen::VectorXd& theta, const sweep_order& order) {
+    recorder<M>& kernel = replicas_.kernel();
+    kernel.order = order;
+    if constexpr (HasClusterMoves<M>) {
+      const std::uint64_t cost = kernel.model.cluster_kernel().cost();
+      kernel.use_clusters |=
+          order.k >= cluster_moves_a_step * cost && order.moves >= slow_fit * cost * cost / order.k;
     }
-    return all;
+    Eigen::VectorXd no_drift;
+    replicas_.average(theta, order.k, no_drift);
+    return kernel.kept;
   }
 
   ensemble<recorder<M>, E> start(M& model, std::size_t replicas, std::uint64_t seed, E executor) {
-    const Eigen::VectorXd observed = model.statistics(model.data());
-    require(observed.size() > 0 && observed.allFinite(),
+    const Eigen::VectorXd statistics = model.statistics(model.data());
+    const array observed = statistics;
+    require(!observed.empty() && observed.finite().all(),
             "the data must have one or more statistics, all finite");
     std::vector<typename recorder<M>::state_type> states;
-    states.push_back(recorder<M>::start(model, model.data()));
-    landmarks_.resize(observed.size(), 0);
+    states.push_back(recorder<M>::start(model, model.data(), /*leads=*/true));
+    dispersed_ = array(observed.size(), 0);
     if constexpr (requires { model.dispersed_count(); }) {
       generator rng(seed, replicas);
-      landmarks_.resize(observed.size(), static_cast<Eigen::Index>(model.dispersed_count()));
-      for (Eigen::Index i = 0; i < landmarks_.cols(); ++i) {
+      dispersed_ = array(observed.size(), static_cast<index>(model.dispersed_count()));
+      for (index i = 0; i < dispersed_.cols(); ++i) {
         auto x = model.dispersed(static_cast<std::size_t>(i), rng);
-        landmarks_.col(i) = model.statistics(x) - observed;
+        dispersed_.set_block(0, i, array(Eigen::VectorXd(model.statistics(x))) - observed);
         if (states.size() < replicas) states.push_back(recorder<M>::start(model, std::move(x)));
       }
     }
     while (states.size() < replicas) states.push_back(recorder<M>::start(model, model.data()));
-    return {recorder<M>{model, observed}, std::move(states), seed, std::move(executor)};
+    return {recorder<M>{{}, model, statistics}, std::move(states), seed, std::move(executor)};
   }
 
-  Eigen::MatrixXd landmarks_;  // z at each dispersed state
+  array dispersed_;
   ensemble<recorder<M>, E> replicas_;
-  hull seen_;
-  block last_;
-  std::uint64_t moves_ = 0;
-  std::vector<Eigen::MatrixXd> symmetries_;
 };
 
 }  // namespace monro::detail::likelihood

@@ -42,7 +42,7 @@ class walker {
     if constexpr (HasClusterMoves<M>) {
       if (use_clusters_ && sweeps_ % clusters_.cost() == 0) clusters_(theta, x, rng);
       if constexpr (requires { clusters_.quick_move(x, rng); }) {
-        if (sweeps_ % 8 == 4) clusters_.quick_move(x, rng);
+        if (sweeps_ % quick_period == quick_period / 2) clusters_.quick_move(x, rng);
       }
       ++sweeps_;
     }
@@ -56,6 +56,9 @@ class walker {
   }
 
  private:
+  /// The sweeps from one quick move to the next, as `HasClusterMoves` promises.
+  static constexpr std::uint64_t quick_period = 8;
+
   decltype(cluster_kernel_of(std::declval<const M&>())) clusters_;
   bool use_clusters_ = false;
   std::uint64_t sweeps_ = 0;

@@ -2,16 +2,19 @@
 
 #include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/array.hpp>
 #include <monro/math/coefficients.hpp>
 #include <monro/math/dense.hpp>
 #include <monro/math/require.hpp>
-#include <monro/theory/long_run_covariance.hpp>
-#include <monro/theory/series_estimate.hpp>
+#include <monro/statistics/batch_sums.hpp>
+#include <monro/statistics/long_run_covariance.hpp>
+#include <monro/statistics/series_estimate.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 namespace monro {
@@ -45,18 +48,17 @@ class batch_means {
     detail::require(numbers <= 0x1p29, "a series of ", d, " components would need ", 8 * numbers,
                     " bytes, over the limit of 4 GiB: turn `joint` off, or hold fewer batches");
     origin_ = scale_ = sample_ = Eigen::VectorXd::Zero(d);
-    sums_ = squares_ = Eigen::MatrixXd::Zero(d, options.batches);
+    store_ = batch_sums(2 * d, options.batches);
     recent_.setZero(d, held);
     if (options.joint) products_.setZero(d, d);
   }
 
   /// Forgets every sample.
   void clear() {
-    for (Eigen::MatrixXd* m : {&sums_, &squares_, &recent_, &products_}) m->setZero();
+    store_.clear();
+    for (Eigen::MatrixXd* m : {&recent_, &products_}) m->setZero();
     scale_.setZero();
-    count_ = in_batch_ = 0;
-    length_ = 1;
-    full_ = 0;
+    count_ = 0;
   }
 
   /// Takes one sample. One that is not finite, or of another size, is refused and changes nothing.
@@ -105,19 +107,26 @@ class batch_means {
   };
   [[nodiscard]] half_summary half(bool second, std::size_t component) const {
     const auto i = static_cast<index_t>(component);
-    const index_t size = full_ / 2, first = second ? full_ - size : 0;
-    const double n = static_cast<double>(size) * static_cast<double>(length_);
-    const double mean = sums_.row(i).segment(first, size).sum() / n;
-    const double squares = squares_.row(i).segment(first, size).sum() - n * mean * mean;
+    const index_t size = store_.batches() / 2, first = second ? store_.batches() - size : 0;
+    const double n = static_cast<double>(size) * static_cast<double>(store_.width());
+    const auto sum = [&](index_t row) { return store_.sums().block(row, first, 1, size).sum(); };
+    const double mean = sum(i) / n, squares = sum(origin_.size() + i) - n * mean * mean;
     return {n, origin_[i] + mean * unit(i), std::sqrt(std::max(squares, 0.0) / (n - 1)) * unit(i)};
   }
 
   /// Load into an object made with the same arguments.
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(count_, length_, in_batch_, full_);
+    archive(count_);
+    store_.serialize_counts(archive);
+    detail::require_sound(!store_.full(), "the number of batches");
     for (auto* v : {&origin_, &scale_}) detail::archive_value(archive, *v);
-    for (auto* m : {&sums_, &squares_, &recent_, &products_}) detail::archive_value(archive, *m);
+    for (const index_t row : {index_t{0}, origin_.size()}) {
+      math::array part = store_.sums().block(row, 0, origin_.size(), options_.batches);
+      detail::archive_block(archive, std::span(part.begin(), part.end()));
+      store_.sums().set_block(row, 0, part);
+    }
+    for (auto* m : {&recent_, &products_}) detail::archive_value(archive, *m);
   }
 
  private:
@@ -132,9 +141,11 @@ class batch_means {
       const double scale = std::ldexp(1.0, -std::max(std::ilogb(offset), -1022));
       const double change = scale * unit(i);
       scale_[i] = scale;
-      sums_.row(i) *= change;
+      for (index_t b = 0; b < store_.begun(); ++b) {
+        store_.sums()(i, b) *= change;
+        store_.sums()(origin_.size() + i, b) *= change * change;
+      }
       recent_.row(i) *= change;
-      squares_.row(i) *= change * change;
       if (options_.joint) {
         products_.row(i) *= change;
         products_.col(i) *= change;
@@ -145,16 +156,14 @@ class batch_means {
 
   MONRO_INLINE void accumulate(index_t d) {
     const auto slot = static_cast<index_t>(count_++ % held);
-    double *sum = &sums_(0, full_), *square = &squares_(0, full_), *kept = &recent_(0, slot);
+    double *sum = store_.open(), *square = sum + d, *kept = &recent_(0, slot);
     for (index_t i = 0; i < d; ++i) {
       const double z = kept[i] = sample_[i];
       sum[i] += z;
       square[i] += z * z;
     }
     if (slot == held - 1 && options_.joint) add_products(std::make_index_sequence<held>{});
-    if (++in_batch_ < length_) return;
-    in_batch_ = 0;
-    if (++full_ == options_.batches) merge_pairs();
+    if (store_.close()) store_.make_room();
   }
 
   // Several samples at once, since the time goes to reading and writing the products.
@@ -165,31 +174,20 @@ class batch_means {
     }
   }
 
-  void merge_pairs() {
-    full_ /= 2;
-    length_ *= 2;
-    for (Eigen::MatrixXd* m : {&sums_, &squares_}) {
-      for (index_t j = 0; j < full_; ++j) m->col(j) = m->col(2 * j) + m->col(2 * j + 1);
-      m->rightCols(full_).setZero();
-    }
-  }
-
   series_options options_;
   Eigen::VectorXd origin_, scale_, sample_;
-  Eigen::MatrixXd sums_, squares_;  // a column for each batch; column `full_` is the open one
-  Eigen::MatrixXd recent_;          // the count % held samples that are not yet in the products
-  Eigen::MatrixXd products_;        // over the whole series, above the diagonal
-  std::uint64_t count_ = 0, length_ = 1, in_batch_ = 0;
-  index_t full_ = 0;
+  batch_sums store_;          // of the samples, and under those of their squares
+  Eigen::MatrixXd recent_;    // the count % held samples that are not yet in the products
+  Eigen::MatrixXd products_;  // over the whole series, above the diagonal
+  std::uint64_t count_ = 0;
 };
 
 inline series_estimate batch_means::estimate() const {
   const index_t d = origin_.size();
   const auto n = static_cast<double>(count_);
   const Eigen::VectorXd unknown = Eigen::VectorXd::Constant(d, math::not_a_number);
-  const Eigen::VectorXd mean = sums_.rowwise().sum() / n;
-  const Eigen::VectorXd variance =
-      (squares_.rowwise().sum() - n * mean.cwiseAbs2()).cwiseMax(0) / (n - 1);
+  const math::array totals = store_.sums().row_sums(), mean = totals.block(0, 0, d, 1) / n;
+  const math::array variance = (totals.block(d, 0, d, 1) - n * mean.square()).max(0) / (n - 1);
   series_estimate result{count_, unknown, unknown, unknown, unknown, {}};
   if (options_.joint) result.covariance.setConstant(d, d, math::not_a_number);
   for (index_t i = 0; i < d && count_ > 0; ++i) {
@@ -198,9 +196,9 @@ inline series_estimate batch_means::estimate() const {
   }
   if (count_ < 16) return result;
 
-  Eigen::MatrixXd y = sums_.leftCols(full_).transpose() / std::sqrt(static_cast<double>(length_));
-  for (index_t i = 0; i < d; ++i) y.col(i).array() -= y.col(i).mean();
-  const auto [smoothed, resolved] = detail::smooth(y);
+  const math::array sums = store_.sums().block(0, 0, d, store_.batches());
+  const math::array y = (sums - sums.row_means()) / std::sqrt(static_cast<double>(store_.width()));
+  const auto [smoothed, resolved] = detail::smooth(y.transpose().matrix());
   result.long_enough = resolved && (scale_.array() > 0).any();
   Eigen::VectorXd units = unknown;
   for (index_t i = 0; i < d; ++i) {
@@ -213,7 +211,7 @@ inline series_estimate batch_means::estimate() const {
   if (!options_.joint) return result;
 
   const Eigen::MatrixXd s = detail::symmetrised(detail::product(smoothed.transpose(), smoothed));
-  Eigen::MatrixXd plain = variance.asDiagonal();
+  Eigen::MatrixXd plain = variance.as_diagonal().matrix();
   for (index_t j = 0; j < d; ++j) {
     for (index_t i = 0; i < j; ++i) {
       double sum = products_(i, j);
@@ -223,7 +221,8 @@ inline series_estimate batch_means::estimate() const {
     }
   }
   result.covariance = units.asDiagonal() * s * units.asDiagonal();
-  if (d < full_ / 16) result.joint_effective_size = n * detail::determinant_ratio(plain, s);
+  if (d < store_.batches() / 16)
+    result.joint_effective_size = n * detail::determinant_ratio(plain, s);
   return result;
 }
 
