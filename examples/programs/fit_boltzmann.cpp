@@ -1,12 +1,12 @@
 // Maximum likelihood for a Boltzmann machine: an Ising model with a coupling for every pair.
 #include <monro/models/boltzmann.hpp>
+#include <monro/models/boltzmann/without_errors.hpp>
 #include <monro/models/pairwise.hpp>
 #include <support/binary_table.hpp>
 #include <support/fit_program.hpp>
 #include <support/summarised.hpp>
 #include <support/table.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -32,24 +32,11 @@ state_table simulate(support::fit_report& report, std::uint64_t seed) {
   return chains.x;
 }
 
-// Such a pair usually leaves the likelihood flat, and then no budget is enough.
-std::string advice_on_pairs(const pairwise_graph& graph, const state_table& rows,
-                            const std::vector<std::string>& names) {
-  for (const auto [i, j] : graph.edges()) {
-    std::size_t n = 0;
-    while (n < rows.rows() && std::max(rows(n, i), rows(n, j)) == state_table::missing) ++n;
-    if (n < rows.rows()) continue;
-    return message("No row has both ", support::shown(names[i]), " and ", support::shown(names[j]),
-                   ", so the data may not decide their coupling. Try --ridge 1, or --exclude one.");
-  }
-  return "";
-}
-
 void fit_with_errors(support::fit_program& program, const pairwise_graph& graph, state_table rows,
                      const boltzmann_options& options, support::fit_report& report) {
   const boltzmann_fit found = program.timed(
       [&] { return program.complete(boltzmann_solver(graph, std::move(rows), options)); });
-  report.status = found.status;
+  report.set_outcome(found);
   report.theta = values_of(found.theta);
   report.standard_error = values_of(found.standard_error);
   report.monte_carlo_error = values_of(found.monte_carlo_error);
@@ -62,19 +49,14 @@ void fit_with_errors(support::fit_program& program, const pairwise_graph& graph,
   }
 }
 
-// Without a pseudocount, a pair of values that never occurs would have no finite coupling.
 void fit_frequencies(support::fit_program& program, const pairwise_graph& graph, state_table rows,
                      const boltzmann_options& given, support::fit_report& report) {
-  // A coupling has four cells in the general form.
-  pairwise_options options{
-      .penalty = {.ridge = given.ridge / 4}, .seed = given.seed, .threads = given.threads};
-  options.tolerance *= given.tolerance / boltzmann_options{}.tolerance;
-  if (given.max_sweeps) options.max_sweeps = *given.max_sweeps / pairwise_solver::chains;
+  const pairwise_options options = pairwise_options_for(given);
   const pairwise_fit found = program.timed([&] {
     return program.complete(support::summarised<pairwise_solver>{
         {graph, {std::move(rows), 2}, options}, graph.couplings()});
   });
-  report.status = found.status;
+  report.set_outcome(found);
   report.theta = values_of(to_spin_form(graph, found.theta));
   report.sweeps = found.sweeps * pairwise_solver::chains;
   report.traced = {"rms_coupling", "largest_coupling"};
@@ -93,7 +75,6 @@ int main(int argc, char** argv) {
   std::vector<std::string> excluded;
   bool complete_cases = false;
   double ridge = 0;
-  std::uint64_t max_sweeps = 0;
 
   const auto fit = [&] {
     support::fit_report report;
@@ -115,13 +96,16 @@ int main(int argc, char** argv) {
         message("Boltzmann machine p(s) ~ exp(sum h_i s_i + sum J_ij s_i s_j), s = -1 or",
                 " +1, on ", rows.rows(), " rows of ", names.size(), " variables");
     const pairwise_graph graph(names.size(), 2);
-    boltzmann_options options{program.tolerance, ridge, program.seed, program.threads};
-    if (max_sweeps > 0) options.max_sweeps = max_sweeps;
-    (spin_parameters(graph) <= boltzmann_solver::max_parameters
-         ? fit_with_errors
-         : fit_frequencies)(program, graph, rows, options, report);
-    if (report.status != status::converged && report.advice.empty()) {
-      report.advice = advice_on_pairs(graph, rows, names);
+    const auto options = program.limited(
+        boltzmann_options{.tolerance = program.tolerance, .ridge = ridge, .seed = program.seed});
+    (boltzmann_solver::takes(graph) ? fit_with_errors : fit_frequencies)(program, graph, rows,
+                                                                         options, report);
+    const auto unseen = edge_never_seen(graph, rows);
+    if (unseen && report.status != status::converged && report.advice.empty()) {
+      report.advice =
+          message("No row has both ", support::shown(names[unseen->i]), " and ",
+                  support::shown(names[unseen->j]),
+                  ", so the data may not decide their coupling. Try --ridge 1, or --exclude one.");
     }
     for (const auto& name : names) report.names.push_back("h[" + name + "]");
     for (const auto [i, j] : graph.edges()) {
@@ -136,7 +120,6 @@ int main(int argc, char** argv) {
       "A table of 0 and 1, or of -1 and +1, with NA for a missing value",
       {{"--exclude", &excluded, "Columns to leave out"},
        {"--complete-cases", &complete_cases, "Leave out the rows with a missing value"},
-       {"--ridge", &ridge, "Subtract ridge |theta|^2/2 from the log-likelihood"},
-       support::incidental({"--max-sweeps", &max_sweeps, "The budget, over all chains"})},
+       {"--ridge", &ridge, "Subtract ridge |theta|^2/2 from the log-likelihood"}},
       fit);
 }

@@ -9,6 +9,7 @@
 #include <monro/methods/maximum_likelihood.hpp>
 #include <monro/methods/solve.hpp>
 #include <monro/models/boltzmann.hpp>
+#include <monro/models/boltzmann/without_errors.hpp>
 #include <monro/models/lattice_field.hpp>
 #include <monro/models/noisy_lattice.hpp>
 #include <monro/models/pairwise.hpp>

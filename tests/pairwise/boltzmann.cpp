@@ -1,8 +1,11 @@
+#include <methods/saved_models.hpp>
 #include <monro/models/boltzmann.hpp>
 #include <pairwise/exact_pairwise.hpp>
 #include <support/archive.hpp>
 #include <support/catch.hpp>
+#include <support/fields.hpp>
 #include <support/statistics.hpp>
+#include <support/version_1.hpp>
 
 #include <Eigen/Cholesky>
 
@@ -144,6 +147,66 @@ TEST_CASE("A Boltzmann fit resumes with the same bits, and heeds its budget", "[
   CHECK(second.run().theta == whole.theta);
   CHECK(fit_boltzmann(graph, x, {.max_sweeps = 40'000}).status == status::out_of_budget);
   CHECK_REFUSED("not 5151", fit_boltzmann({101, 2}, state_table(1, 101)));
+}
+
+TEST_CASE("A finished Boltzmann fit reports the same again, and goes on when it is given more",
+          "[pairwise]") {
+  const pairwise_graph graph(3, 2);
+  const state_table x = spin_rows(graph, 0.3, 100, 0.1, 2);
+  const auto [first, cause] =
+      GENERATE(std::pair(boltzmann_options{.tolerance = 0.2}, "the tolerance is met"),
+               std::pair(boltzmann_options{.max_moves = 40'000}, "the moves ran out"),
+               std::pair(boltzmann_options{.max_seconds = 0}, "the time ran out"));
+  boltzmann_solver before(graph, x, first), same(graph, x, first);
+  const boltzmann_fit part = before.run();
+  CHECK_THAT(part.reason, test::contains(cause));
+  CHECK(part.standard_error.size() == 6);
+  CHECK(std::isnan(part.standard_error[0]) == (part.status != status::converged));
+  test::load(test::save(before), same);
+  const boltzmann_fit again = same.run();
+  CHECK((again.reason == part.reason && again.moves == part.moves && again.theta == part.theta));
+
+  const auto in_turn = [](std::size_t count, const auto& task) {
+    while (count-- > 0) task(count);
+  };
+  basic_boltzmann_solver after(graph, x, {.tolerance = 0.02}, in_turn);
+  test::load(test::save(before), after);
+  const boltzmann_fit rest = after.run();
+  CHECK((rest.status == status::converged && rest.steps > part.steps && rest.moves == rest.sweeps));
+  // The tolerance is at least two deviations of the error.
+  CHECK(rms_in_errors(rest, exact_boltzmann(graph, x, 0, rest.theta)) < test::sigmas * 0.02 / 2);
+}
+
+TEST_CASE("A Boltzmann fit of version 1 goes on, and no damage to a save can crash it",
+          "[pairwise]") {
+  const auto make = [](std::uint64_t budget) {
+    return boltzmann_solver({2, 2}, test::six_pairs(), {.threads = 1, .max_moves = budget});
+  };
+  auto spent = make(67'584), free = make(1'000'000), paused = make(150'000);
+  test::load_version_1("boltzmann", spent);
+  const boltzmann_fit saved = spent.run();
+  CHECK((saved.steps == 2 && saved.moves == 67'584 && saved.theta[0] == 0.00092743470681513722));
+  test::load_version_1("boltzmann", free);
+  const boltzmann_fit fit = free.run();
+  CHECK((fit.status == status::converged && fit.steps > 2));
+  CHECK_THAT(fit.theta[2], test::within(std::log(4) / 4, test::sigmas * fit.monte_carlo_error[2]));
+
+  const auto small = [&] { return make(150'000); };
+  const auto [old_ran, old_refused] = test::run_damaged_version_1("boltzmann", small);
+  CHECK((old_ran > 100 && old_refused > 20));
+  for (const bool pause : {true, false}) {
+    paused.run([&](const step<Eigen::VectorXd>&) { return pause; });
+    const auto [ran, refused] = test::run_damaged(test::save(paused), small, 6);
+    CHECK((ran > 50 && refused > 20));
+  }
+}
+
+TEST_CASE("An edge whose sites are never seen together is found", "[pairwise]") {
+  constexpr std::uint8_t none = state_table::missing;
+  const state_table x(std::vector<std::uint8_t>{0, 1, none, 1, none, 0}, 3);
+  const auto found = edge_never_seen({3, 2}, x);
+  CHECK((found && found->i == 1 && found->j == 2));
+  CHECK(!edge_never_seen({3, 2, {{0, 1}, {0, 2}}}, x));
 }
 
 }  // namespace

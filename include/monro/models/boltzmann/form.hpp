@@ -24,10 +24,11 @@ inline Eigen::VectorXd to_spin_form(const pairwise_graph& graph, const Eigen::Ve
     spin[next++] = (theta[graph.field(i, 1)] - theta[graph.field(i, 0)]) / 2;
   }
   for (std::size_t e = 0; const auto at : graph.edges()) {
-    const Eigen::Matrix2d block = graph.couplings_of(theta, e++).cast<double>();
-    spin[at.i] += (block.col(1).sum() - block.col(0).sum()) / 4;
-    spin[at.j] += (block.row(1).sum() - block.row(0).sum()) / 4;
-    spin[next++] = (2 * block.trace() - block.sum()) / 4;
+    const auto cell = [&](int a, int b) { return double{theta[graph.coupling(e, a, b)]}; };
+    spin[at.i] += (cell(1, 0) + cell(1, 1) - cell(0, 0) - cell(0, 1)) / 4;
+    spin[at.j] += (cell(0, 1) + cell(1, 1) - cell(0, 0) - cell(1, 0)) / 4;
+    spin[next++] = (cell(0, 0) + cell(1, 1) - cell(0, 1) - cell(1, 0)) / 4;
+    ++e;
   }
   return spin;
 }
@@ -37,9 +38,9 @@ inline Eigen::VectorXf from_spin_form(const pairwise_graph& graph, const Eigen::
                   " parameters in spin form and theta has ", spin.size());
   Eigen::VectorXf theta(graph.parameters());
   float* next = theta.data();
-  for (std::size_t a = 0; const double value : spin) {
-    const auto v = static_cast<float>(value);
-    if (a++ >= graph.sites()) {
+  for (Eigen::Index a = 0; a < spin.size(); ++a) {
+    const auto v = static_cast<float>(spin[a]);
+    if (static_cast<std::size_t>(a) >= graph.sites()) {
       *next++ = v;
       *next++ = -v;
     }

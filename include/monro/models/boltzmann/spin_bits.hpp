@@ -1,11 +1,10 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
+#include <monro/math/array.hpp>
 #include <monro/models/boltzmann/form.hpp>
 #include <monro/models/pairwise/graph.hpp>
 #include <monro/models/pairwise/state_table.hpp>
-
-#include <Eigen/Core>
 
 #include <algorithm>
 #include <array>
@@ -34,7 +33,7 @@ class spin_bits {
         for (std::size_t byte = 0; byte < 8; ++byte) {
           std::uint64_t states = 0;
           std::memcpy(&states, x.site(i) + 64 * p + 8 * byte, 8);
-          word |= states * 0x0102040810204080 >> 56 << 8 * byte;
+          word |= states * low_bits_to_top >> 56 << 8 * byte;
         }
         bits_[(first + p) * x.sites() + i] = ~word << spare >> spare;
       }
@@ -44,16 +43,18 @@ class spin_bits {
   [[nodiscard]] std::size_t words() const { return words_; }
 
   /// Adds to each count the rows in which that statistic is −1.
-  void count_negative(Eigen::VectorXd& counts) const {
+  void count_negative(math::array& totals) const {
+    double* const counts = totals.column(0, spin_parameters(*graph_));
     for (std::size_t w = 0; w < words_; ++w) {
       for_each_statistic(w, [&](auto a, std::uint64_t word) { counts[a] += std::popcount(word); });
     }
   }
 
-  /// Calls `visit(v · T)` for each of the first rows, with T the statistics.
+  /// Calls `visit(direction · T)` for each of the first rows, with T the statistics.
   template <class Visit>
-  void project(const Eigen::VectorXd& v, std::size_t rows, Visit visit) const {
-    const double all_positive = v.sum();
+  void project(const math::array& direction, std::size_t rows, Visit visit) const {
+    const double* const v = direction.column(0, spin_parameters(*graph_));
+    const double all_positive = direction.sum();
     for (std::size_t w = 0; 64 * w < rows; ++w) {
       std::array<double, 64> negative{};
       for_each_statistic(w, [&](auto a, std::uint64_t word) {
@@ -67,7 +68,7 @@ class spin_bits {
 
   /// Adds `factor` times the sum over rows of T_a(here) T_b(other) to the lower triangle.
   template <Executor E>
-  void add_products(const spin_bits& other, double factor, Eigen::MatrixXd& sums,
+  void add_products(const spin_bits& other, double factor, math::array& sums,
                     const E& executor) const {
     const auto d = static_cast<std::size_t>(sums.rows());
     for (std::size_t first = 0; first < words_; first += block) {
@@ -89,6 +90,8 @@ class spin_bits {
   }
 
  private:
+  // A product with this gathers the low bit of each byte in the top byte.
+  static constexpr std::uint64_t low_bits_to_top = 0x0102040810204080;
   // A tile of statistics, each a block of words long, stays in the first cache.
   static constexpr std::size_t block = 256;
   static constexpr std::size_t tile = 8;
@@ -96,7 +99,7 @@ class spin_bits {
   template <class Visit>
   void for_each_statistic(std::size_t w, Visit visit) const {
     const std::uint64_t* const site = &bits_[w * graph_->sites()];
-    Eigen::Index a = 0;
+    math::array::index a = 0;
     for (std::size_t i = 0; i < graph_->sites(); ++i) visit(a++, site[i]);
     for (const auto at : graph_->edges()) visit(a++, site[at.i] ^ site[at.j]);
   }
