@@ -10,9 +10,9 @@
 #include <monro/random/generator.hpp>
 #include <monro/random/lane_generator.hpp>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 namespace monro::detail::lattice {
 
@@ -44,12 +44,14 @@ class heat_bath {
       const layout& memory = sites.memory();
       const std::uint64_t seed = rng();
       if (uses_threads(sites)) {
+        std::mutex adding;
         executor(memory.bands(), [&](std::size_t number) {
           counts own;
           update(memory, x, parity, seed, number, own);
-          for (int c = 1; c < law_.colours(); ++c) add_atomically(seen.colour[c], own.colour[c]);
-          add_atomically(seen.equal_pairs, own.equal_pairs);
-          add_atomically(seen.right_labels, own.right_labels);
+          const std::lock_guard lock(adding);
+          for (int c = 1; c < law_.colours(); ++c) seen.colour[c] += own.colour[c];
+          seen.equal_pairs += own.equal_pairs;
+          seen.right_labels += own.right_labels;
         });
       } else {
         for (std::size_t number = 0; number < memory.bands(); ++number) {
@@ -70,10 +72,6 @@ class heat_bath {
 
  private:
   [[nodiscard]] bool is_ising() const { return law_.colours() == 2 && labels_ == nullptr; }
-
-  static void add_atomically(std::int64_t& total, std::int64_t part) {
-    std::atomic_ref(total).fetch_add(part, std::memory_order_relaxed);
-  }
 
   void update_seam(const region& sites, cell_array& x, generator& rng, counts& seen) const {
     for (const auto& [at, beside] : sites.seam()) {
