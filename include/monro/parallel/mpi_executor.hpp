@@ -43,18 +43,18 @@ inline void check_mpi(int code) {
   if (code != MPI_SUCCESS) throw std::runtime_error(message("MPI returned the error ", code));
 }
 
-/// Throws unless the level that MPI granted lets this thread call it in a process with so many.
-inline void require_thread_level(int threads) {
+inline int granted_thread_level() {
   int granted = 0;
-  int is_main = 0;
   check_mpi(MPI_Query_thread(&granted));
+  return granted;
+}
+
+/// Throws unless the level that MPI granted lets this thread call it.
+inline void require_calling_thread() {
+  int is_main = 0;
   check_mpi(MPI_Is_thread_main(&is_main));
-  require(threads == 1 || granted >= MPI_THREAD_FUNNELED,
-          "MPI granted only MPI_THREAD_SINGLE, and ", threads,
-          " threads need MPI_THREAD_FUNNELED: ask MPI_Init_thread for it, as mpi_session "
-          "does, or pass thread_executor(1)");
   require(
-      is_main != 0 || granted >= MPI_THREAD_SERIALIZED,
+      is_main != 0 || granted_thread_level() >= MPI_THREAD_SERIALIZED,
       "MPI did not grant MPI_THREAD_SERIALIZED, so only the thread that started it may call it");
 }
 
@@ -86,7 +86,7 @@ class rank_exchange {
   /// succeed and give the same label, all throw the same `rank_failure`, now and in later calls.
   template <class Fill>
   void operator()(std::int64_t label, Fill fill) {
-    require_thread_level(1);
+    require_calling_thread();
     if (failure_) throw rank_failure(*failure_);
     std::vector<char> sent = std::move(sent_);  // `fill` may itself make exchanges
     sent.clear();
@@ -206,14 +206,17 @@ class mpi_executor {
  public:
   static constexpr bool spans_processes = true;
 
-  /// Throws if `local` has more `threads()` than the level that MPI granted allows.
+  /// If MPI granted only `MPI_THREAD_SINGLE`, a `thread_executor` keeps to the calling thread.
   explicit mpi_executor(Local local = Local{}, MPI_Comm ranks = MPI_COMM_WORLD)
       : local_(std::move(local)), exchange_(std::make_shared<detail::rank_exchange>(ranks)) {
-    if constexpr (requires { local_.threads(); }) detail::require_thread_level(local_.threads());
+    if constexpr (std::same_as<Local, thread_executor>) {
+      if (detail::granted_thread_level() == MPI_THREAD_SINGLE) local_ = thread_executor(1);
+    }
   }
 
   [[nodiscard]] int rank() const { return exchange_->rank(); }
   [[nodiscard]] int ranks() const { return exchange_->size(); }
+  [[nodiscard]] const Local& local() const { return local_; }
 
   /// Runs all the tasks in this process, since their results may be anywhere in its memory.
   template <std::invocable<std::size_t> Task>
