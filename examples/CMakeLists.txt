@@ -16,7 +16,6 @@ target_include_directories(libcsv SYSTEM INTERFACE ${LIBCSV_INCLUDE_DIR})
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(monro_example_support STATIC ${support})
 target_include_directories(monro_example_support PUBLIC . programs)
-target_link_libraries(monro_example_support PUBLIC $<TARGET_NAME_IF_EXISTS:monro_eigen_once>)
 target_link_libraries(monro_example_support
   PUBLIC monro_program nlohmann_json::nlohmann_json cereal::cereal
   PRIVATE CLI11::CLI11 FastFloat::fast_float libcsv ZLIB::ZLIB)
