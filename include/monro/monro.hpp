@@ -11,7 +11,9 @@
 #include <monro/models/boltzmann.hpp>
 #include <monro/models/boltzmann/without_errors.hpp>
 #include <monro/models/lattice_field.hpp>
+#include <monro/models/network.hpp>
 #include <monro/models/noisy_lattice.hpp>
+#include <monro/models/noisy_lattice_fit.hpp>
 #include <monro/models/pairwise.hpp>
 #include <monro/models/rbm.hpp>
 #include <monro/noise/correlated_normal.hpp>

@@ -7,6 +7,7 @@
 #include <monro/statistics/r_hat.hpp>
 #include <monro/theory/algorithm_time.hpp>
 #include <monro/theory/chain_classes.hpp>
+#include <monro/theory/chain_summary.hpp>
 #include <monro/theory/dobrushin.hpp>
 #include <monro/theory/find_root.hpp>
 #include <monro/theory/finite_family.hpp>
