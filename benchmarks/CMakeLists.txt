@@ -11,7 +11,11 @@ monro_add_folders(monro_benchmarks support peers)
 # Each file is its own unit, so that one benchmark cannot change how another is inlined.
 set_target_properties(monro_benchmarks PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(monro_benchmarks PRIVATE monro_example_support benchmark::benchmark)
-target_compile_definitions(monro_benchmarks PRIVATE MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(monro_benchmarks PRIVATE MONRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  MONRO_EXAMPLES_DIR="${PROJECT_BINARY_DIR}/examples")
+if(NOT MONRO_FOLDERS OR "programs" IN_LIST MONRO_FOLDERS)
+  add_dependencies(monro_benchmarks monro_programs)
+endif()
 
 # How a user compiles: with what monro::monro brings, and none of this project's own flags.
 set(flags ${CMAKE_CURRENT_BINARY_DIR}/user_flags.txt)
