@@ -72,9 +72,9 @@ class learned_preconditioner {
   [[nodiscard, gnu::cold]] stage_response response(double gain, const array& jacobian = {}) const {
     stage_response seen{rates_.estimate(gain, 1 / largest_boost), {}, {}, {}};
     seen.noise = scales_ * seen.own.noise;
-    if (!dense_ || !(coupled() || regression_.determined() || jacobian.size() > 0)) return seen;
+    if (!dense_ || !(coupled() || regression_.determined() || !jacobian.empty())) return seen;
     array prior = seen.own.slopes.as_diagonal();
-    if (jacobian.size() > 0) {
+    if (!jacobian.empty()) {
       const array given = -times(jacobian, whole());
       const array left = regression_.noise(prior).diagonal();
       const array by_given = regression_.noise(given).diagonal();
@@ -89,7 +89,7 @@ class learned_preconditioner {
   /// Corrects P, holding the root mean square of P f within `most_drift`, and returns what its
   /// standard deviation will be.
   [[gnu::cold]] array adapt(const stage_response& seen, const array& most_drift) {
-    if (seen.slopes.size() == 0) {
+    if (seen.slopes.empty()) {
       const array size = scales_ * (seen.own.noise.square() + seen.own.mean.square()).sqrt();
       const array wanted = 1 / seen.own.slopes;
       const array factors = (size > 0).select(wanted.min(most_drift / size), wanted);
@@ -119,7 +119,7 @@ class learned_preconditioner {
   }
   void rescale(double factor) { rescale(array(1, 1, factor)); }
 
-  [[nodiscard]] bool coupled() const { return matrix_.size() > 0; }
+  [[nodiscard]] bool coupled() const { return !matrix_.empty(); }
   /// One over the diagonal of P⁻¹.
   [[nodiscard]] const array& scales() const { return scales_; }
   /// P⁻¹.

@@ -17,7 +17,7 @@ namespace monro::detail::root {
 class best_estimate {
  public:
   [[nodiscard]] const estimate& found() const { return found_; }
-  [[nodiscard]] bool measured() const { return found_.error.size() > 0; }
+  [[nodiscard]] bool measured() const { return !found_.error.empty(); }
   /// Those that it rests on, or 0 if θ was drifting.
   [[nodiscard]] double moves() const { return moves_; }
 
@@ -54,7 +54,7 @@ class best_estimate {
   /// show that it drifts.
   [[nodiscard]] bool earlier_is_better() const {
     constexpr double least_moves = 32;
-    return earlier_.centre.size() > 0 && !measured() &&
+    return !earlier_.centre.empty() && !measured() &&
            moves_ <= std::max(earlier_moves_ / 4, least_moves);
   }
   [[nodiscard]] const estimate& earlier() const { return earlier_; }

@@ -61,7 +61,7 @@ class main_run {
     noise_ = seen.own.size * std::sqrt(pilot.k);
     widths_ = pilot_.spread.min(seen.own.size * preconditioner.scales());
     covariance_ = seen.covariance;
-    if (seen.slopes.size() > 0) jacobian_ = -times(seen.slopes, preconditioner.whole_inverse());
+    if (!seen.slopes.empty()) jacobian_ = -times(seen.slopes, preconditioner.whole_inverse());
   }
   /// The next main run has this one as its pilot.
   void follow(const reading& last, double k) {
@@ -149,7 +149,7 @@ class main_run {
     if (slope == probes::slope::weak && !std::exchange(doubted_, true)) return finding::weak;
     if (!held.fresh_chain_agrees()) return finding::history;
     array measured = jacobian ? held.jacobian(widths_.max(resolution), left()) : array();
-    if (measured.size() > 0) now.found.jacobian = std::move(measured);
+    if (!measured.empty()) now.found.jacobian = std::move(measured);
     return finding::passed;
   }
 

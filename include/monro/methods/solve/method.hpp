@@ -148,7 +148,7 @@ class method {
     estimate found = verdict_ ? best_.found() : best_so_far(run.theta);
     if (fit.status == status::not_mixing) found = {found.centre};
     add_estimate(fit, source_, found, null_.directions(), dense_);
-    if (options_.jacobian && found.error.size() > 0) fit.jacobian = options_.jacobian(fit.theta);
+    if (options_.jacobian && !found.error.empty()) fit.jacobian = options_.jacobian(fit.theta);
     return fit;
   }
 
@@ -447,7 +447,7 @@ class method {
     const estimate& found = best_.found();
     if (phase_ != phase::main && best_.earlier_is_better()) return best_.earlier();
     if (phase_ == phase::hold || series_.count() < 2) {
-      const bool kept = found.centre.size() > 0 && (best_.moves() > 0 || phase_ == phase::hold);
+      const bool kept = !found.centre.empty() && (best_.moves() > 0 || phase_ == phase::hold);
       return kept ? found : estimate{z};
     }
     if (phase_ == phase::main && !(best_.measured() && stage_moves_ < best_.moves())) {

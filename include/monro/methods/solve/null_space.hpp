@@ -24,7 +24,7 @@ class null_space {
 
   /// Adds the f of the last step.
   void record() {
-    if (gram_.size() == 0) return;
+    if (gram_.empty()) return;
     const array f = source_.last_f();
     for (Index j = 0; j < f.size(); ++j) {
       double* const column = recent_.column(j, f.size());
@@ -36,7 +36,7 @@ class null_space {
   /// to show, and once f has been seen in every direction there is no more to find. Returns
   /// whether that pilot held just the directions that it should have.
   [[gnu::cold]] bool update(bool enough) {
-    if (gram_.size() == 0) return true;
+    if (gram_.empty()) return true;
     const Index held = basis_.cols();
     // Earlier stages may have had far larger values of a lower rank, and must not swamp this one.
     const array now = recent_.diagonal(), before = gram_.diagonal();

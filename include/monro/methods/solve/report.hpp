@@ -100,7 +100,7 @@ inline array covariance_of(const estimate& found, const array& errors) {
   }
 
   array errors = unknown, lower = unknown, upper = unknown;
-  if (found.error.size() > 0) {
+  if (!found.error.empty()) {
     // Iterates that no noise reaches stop where their steps are lost in rounding.
     constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
     const array reach = found.reach().max(rounding * found.centre.abs());
@@ -121,7 +121,7 @@ inline array covariance_of(const estimate& found, const array& errors) {
   fit.upper = source.with_fixed(upper, fit.theta).vector();
   if (!dense) return;
 
-  const bool measured = found.error.size() > 0 && found.jacobian.size() > 0;
+  const bool measured = !found.error.empty() && !found.jacobian.empty();
   fit.covariance = with_fixed(source, measured ? covariance_of(found, errors) : array(),
                               measured ? 0 : math::not_a_number)
                        .matrix();

@@ -61,7 +61,7 @@ class step_control {
   /// Takes one gain for all of f, whose components `units` has scaled: the largest at which no step
   /// from the start would exceed the first.
   [[gnu::cold]] void take_plain_steps(const array& units) {
-    if (first_size_.size() == 0) return;
+    if (first_size_.empty()) return;
     const double common = (first_ * units / first_size_).smallest();
     const array scales = common / units;
     if ((scales > 0 && scales.finite()).all()) preconditioner.rescale(scales / first_);
@@ -89,7 +89,7 @@ class step_control {
   /// Whether θ went much further than its steps were meant to take it, though it had been at rest.
   /// It may have crossed into the basin of another root.
   [[nodiscard]] bool strayed(const finished_stage& last) const {
-    return reach_.size() > 0 &&
+    return !reach_.empty() &&
            (last.displacement.abs().max(2 * last.iterates.spread) > reach_).any();
   }
   /// Whether some gain has been cut so far that f is lost in the rounding of θ.
@@ -136,7 +136,7 @@ class step_control {
     double k = last.k;
     array noise = first_;
     if (!std::exchange(normalised_, true)) {
-      if (first_size_.size() == 0) first_size_ = seen.own.size;
+      if (first_size_.empty()) first_size_ = seen.own.size;
       preconditioner.rescale((before > 0 && before.finite()).select(noise / before, 1));
     } else {
       noise = preconditioner.adapt(seen, most);
