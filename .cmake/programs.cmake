@@ -10,21 +10,14 @@ target_link_libraries(monro_program INTERFACE monro::monro)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/warnings.txt monro_warnings)
   target_compile_options(monro_program INTERFACE ${monro_warnings} $<$<BOOL:${MONRO_WERROR}>:-Werror>
-    # False alarms of g++ 12 inside its own AVX-512 header and std::string.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-init-self>
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    # A false alarm of g++ 12 inside std::string.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # g++ drops the pragmas of math/config.hpp from a precompiled header.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<BOOL:$<TARGET_PROPERTY:PRECOMPILE_HEADERS>>>:-Wno-init-self>)
 endif()
 check_cxx_compiler_flag(-march=native MONRO_HAS_MARCH_NATIVE)
 if(MONRO_NATIVE AND MONRO_HAS_MARCH_NATIVE)
   target_compile_options(monro_program INTERFACE -march=native)
-endif()
-
-# Eigen's dearest kernels, compiled once for all the programs. Their names are those of Eigen 3.4.
-if(Eigen3_VERSION MATCHES "^3\\.4\\.0" AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  add_library(monro_eigen_once STATIC EXCLUDE_FROM_ALL .cmake/eigen_once/kernels.cpp)
-  target_include_directories(monro_eigen_once SYSTEM PUBLIC .cmake/eigen_once)
-  target_link_libraries(monro_eigen_once PRIVATE monro_program)
 endif()
 
 monro_header_library(nlohmann_json nlohmann_json::nlohmann_json 3.9
