@@ -270,3 +270,32 @@ TEST_CASE("misuse of a lattice names the value", "[models]") {
   CHECK_REFUSED("2 parameters, not 3", model.prepare(vector_of({0, 0, 0})));
   CHECK_REFUSED("another lattice", model.statistics(lattice_field(grid(90, 90)).data()));
 }
+
+// Each site's conditional law comes from the statistics of the whole grid with that site changed.
+TEST_CASE("the initial estimate is the maximum of the pseudo-likelihood", "[models]") {
+  const int colours = GENERATE(2, 3, 7);
+  const lattice_options options{colours, GENERATE(true, false)};
+  const auto statistics_of = [&](const grid& x) {
+    const lattice_field model(x, options);
+    return model.statistics(model.data());
+  };
+  generator rng(3);
+  const grid data = random_grid(6, 7, options.colours, 0.1, rng);
+  const Eigen::VectorXd theta = lattice_field(data, options).initial_estimate();
+  constexpr double ridge = 0.01;
+  Eigen::VectorXd score = -ridge * theta;
+  for (std::size_t i = 0; i < data.rows() * data.columns(); ++i) {
+    grid x = data;
+    auto& site = x(i / data.columns(), i % data.columns());
+    if (site == grid::outside) continue;
+    Eigen::VectorXd sum = 0 * theta;
+    double total = 0;
+    for (site = 0; site < options.colours; ++site) {
+      const Eigen::VectorXd change = statistics_of(x) - statistics_of(data);
+      sum += std::exp(theta.dot(change)) * change;
+      total += std::exp(theta.dot(change));
+    }
+    score -= sum / total;
+  }
+  CHECK(score.norm() < 1e-8);
+}
