@@ -129,7 +129,7 @@ TEST_CASE("A pairwise fit with no time returns its start, unchecked", "[pairwise
   const auto fit = fit_pairwise(problem.graph, problem.data(), {.max_seconds = 0});
   CHECK(fit.status == status::out_of_budget);
   CHECK(fit.check.sweeps == 0);
-  CHECK(fit.reason == "the time ran out before any model was checked");
+  CHECK(fit.reason == "the time ran out, and no model was checked");
   CHECK(fit.theta.tail(problem.graph.couplings()).isZero());
   CHECK_REFUSED("needs", fit_pairwise(problem.graph, problem.data(), {.max_bytes = 100}));
   CHECK_REFUSED("data has 4", fit_pairwise({5, 3}, problem.data()));

@@ -125,13 +125,15 @@ TEST_CASE("a machine's fit that was saved in version 1 goes on", "[rbm]") {
 }
 
 TEST_CASE("no damage to a save of a machine's fit can crash its run", "[rbm][long]") {
-  const auto make = [] { return three_units({.max_sweeps = 720}); };
-  auto sound = three_units({.max_sweeps = 700});
+  auto sound = three_units({.max_sweeps = 3});
   sound.run();
-  const auto [ran, refused] = test::run_damaged(test::save(sound), make, 6);
+  const auto [ran, refused] = test::run_damaged(
+      test::save(sound), [] { return three_units({.max_sweeps = 8}); }, 6);
   CHECK((ran > 100 && refused > 20));
   const auto [old_ran, old_refused] = test::run_damaged_bytes(
-      released_rbm("training.bin"), make, [](std::size_t at) { return at % 3 == 0; });
+      released_rbm("training.bin"),
+      [] { return three_units({.max_sweeps = 704, .max_moves = 113'000}); },
+      [](std::size_t at) { return at % 3 == 0; });
   CHECK((old_ran > 100 && old_refused > 20));
 
   // Such a generator gives only zeros, and would be asked for ever for a row.

@@ -40,6 +40,7 @@ class gibbs_length {
   /// Why the training of a run that is out of budget cannot go on.
   [[nodiscard]] std::string shortage(const result<Theta>& run, std::uint64_t measured,
                                      bool out_of_time) const {
+    if (max_sweeps_ == 0) return "no training was asked for";
     if (sweeps_left(run.moves) < measured) return "the training reached max_sweeps";
     if (out_of_time) return "the time ran out";
     if (run.refused_length <= measured) return "the moves ran out";

@@ -203,7 +203,7 @@ class method {
             ? message(schedule::most_setbacks, " checks in a row found no better model")
             : length_.shortage(run, checks_.plan.k, planner_.time_is_short(checks_, left)),
         plan.mixes ? "" : ", and a check found slow mixing",
-        plan.has_best() ? "" : " before any model was checked");
+        plan.has_best() ? "" : ", and no model was checked");
   }
 
   const Objective& objective_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <monro/core/concepts.hpp>
-#include <monro/math/elementary.hpp>
 #include <monro/models/rbm/layers.hpp>
 #include <monro/solver/allowance.hpp>
 
@@ -11,11 +10,17 @@
 
 namespace monro::detail::restricted {
 
+/// The moves that are left of the first `share` of the budget.
+inline std::uint64_t moves_within(const allowance& left, double share) {
+  const double reserve = (1 - std::min(share, 1.0)) * static_cast<double>(left.given().max_moves);
+  return left.moves_left() - std::min(static_cast<std::uint64_t>(reserve), left.moves_left());
+}
+
 /// Runs the sweeps of an assessment within shares of a solver's limits.
 class check_budget {
  public:
-  /// The share for the shortest check, which may take any of the moves and does not heed the time.
-  static constexpr double essential = math::infinity;
+  /// The share for the shortest check. Like any above 1, it allows all the moves and any time.
+  static constexpr double essential = 2;
 
   explicit check_budget(allowance& left) : left_(left) {}
 
@@ -25,7 +30,7 @@ class check_budget {
   bool run(const layers& model, std::size_t blocks, std::uint64_t first, std::uint64_t end,
            double share, const E& executor, const Sweep& sweep) {
     const std::uint64_t chains = blocks * block_rows;
-    if (!affords(end - first, chains, share)) {
+    if (end - first > moves_within(left_, share) / chains) {
       lacked_moves_ = true;
       return false;
     }
@@ -34,7 +39,7 @@ class check_budget {
     const std::uint64_t slice =
         1 + weights_a_slice / padded(model.visible.units) / padded(model.hidden.units);
     while (first < end) {
-      if (share < essential && left_.seconds() > share * left_.given().max_seconds) {
+      if (share <= 1 && left_.seconds() > share * left_.given().max_seconds) {
         lacked_time_ = true;
         return false;
       }
@@ -53,12 +58,6 @@ class check_budget {
   [[nodiscard]] bool lacked_time() const { return lacked_time_; }
 
  private:
-  [[nodiscard]] bool affords(std::uint64_t sweeps, std::uint64_t chains, double share) const {
-    const double kept = (1 - std::min(share, 1.0)) * static_cast<double>(left_.given().max_moves);
-    const std::uint64_t reserve = std::min(static_cast<std::uint64_t>(kept), left_.moves_left());
-    return sweeps <= (left_.moves_left() - reserve) / chains;
-  }
-
   allowance& left_;
   bool lacked_moves_ = false;
   bool lacked_time_ = false;

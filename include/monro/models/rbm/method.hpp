@@ -42,11 +42,8 @@ class method {
   auto stage(const allowance& left) {
     left_ = &left;
     const auto gain = [this](std::uint64_t) { return plan_.gain / chain_.curvature(); };
-    const auto reserve = static_cast<std::uint64_t>((1 - training_share) *
-                                                    static_cast<double>(left.given().max_moves));
     const std::uint64_t sweeps =
-        std::min(length_.sweeps_left(sweeps_),
-                 (left.moves_left() - std::min(reserve, left.moves_left())) / block_rows);
+        std::min(length_.sweeps_left(sweeps_), moves_within(left, training_share) / block_rows);
     return monro::stage(chain_, gain, length_.at_least(plan_.k), *this)
         .of_replicas(block_rows)
         .within(has_converged() || is_late(left) ? 0 : sweeps);

@@ -35,7 +35,8 @@ struct schedule {
     last_change = last.log_likelihood - best.log_likelihood;
     const double bound = std::abs(last_change) + last.margin(best);
     const bool is_level = bound < tolerance;
-    level_changes = {level_changes[1], is_level ? bound : math::infinity};
+    level_changes = {level_changes[1], math::infinity};
+    if (is_level) level_changes[1] = bound;
     if (last_change < -tolerance - last.margin(best)) {
       k *= 2;
       gain /= 2;

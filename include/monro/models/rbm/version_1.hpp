@@ -7,6 +7,7 @@
 #include <monro/models/rbm/assessment.hpp>
 #include <monro/models/rbm/schedule.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -27,9 +28,9 @@ void read_version_1(Archive& archive, std::uint64_t first, double tolerance, ass
   plan.validate();
   // It counted the stages that were level within its tolerance, which it did not save.
   if (!(std::abs(plan.last_change) < tolerance)) level_stages = 0;
-  const double level = std::nextafter(tolerance, 0);
-  plan.level_changes = {level_stages >= 2 ? level : math::infinity,
-                        level_stages >= 1 ? level : math::infinity};
+  plan.level_changes.fill(math::infinity);
+  std::fill_n(plan.level_changes.rbegin(), std::clamp(level_stages, 0, 2),
+              std::nextafter(tolerance, 0));
   if (best.found.mixing.sweeps == 0) best.found.mixing = {};
 }
 
