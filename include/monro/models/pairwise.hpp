@@ -2,6 +2,7 @@
 
 #include <monro/core/concepts.hpp>
 #include <monro/core/hook.hpp>
+#include <monro/length/fixed_length.hpp>  // for a user's own run of the chain
 #include <monro/math/archive.hpp>
 #include <monro/math/deferred.hpp>
 #include <monro/math/require.hpp>
