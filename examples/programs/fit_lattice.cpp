@@ -116,13 +116,13 @@ class lattice_job {
             .start = field_start(),
             .ridge = ridge,
             .seed = program.seed,
-            .threads = program.threads,
-            .max_sweeps = program.max_moves > 0 ? program.max_moves : affordable_sweeps(sites_)};
+            .max_sweeps = affordable_sweeps(sites_)};
   }
 
   template <class Model>
   likelihood_fit maximise(const Model& model, const likelihood_options& options) {
-    return program.timed([&] { return program.complete(likelihood_solver(model, options)); });
+    return program.timed(
+        [&] { return program.complete(likelihood_solver(model, program.limited(options))); });
   }
 
   support::fit_report fit_seen(const lattice_field<>& model) {
@@ -182,11 +182,10 @@ class lattice_job {
   void add_log_likelihood(const Model& model, const likelihood_fit& fit,
                           support::fit_report& report) {
     if (!with_log_likelihood || fit.status != status::converged) return;
-    const auto found =
-        program.complete_aside(log_likelihood_solver(model, fit.theta, model.reference(fit.theta),
-                                                     {.seed = program.seed,
-                                                      .threads = program.threads,
-                                                      .max_sweeps = fit_options().max_sweeps}));
+    const auto found = program.complete_aside(
+        log_likelihood_solver(model, fit.theta, model.reference(fit.theta),
+                              program.limited(bridge_options{
+                                  .seed = program.seed, .max_sweeps = affordable_sweeps(sites_)})));
     report.extra.emplace_back("log_likelihood", found.value);
     report.extra.emplace_back("log_likelihood_error", found.monte_carlo_error);
     report.extra.emplace_back("log_likelihood_status", std::string(to_string(found.status)));

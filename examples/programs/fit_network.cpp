@@ -82,12 +82,10 @@ int main(int argc, char** argv) {
     auto report = program.timed([&] {
       network::model model(data.nodes, data.edges, terms);
       const auto statistics = support::values_of(model.statistics(model.data()));
-      const monro::likelihood_options options{
-          .tolerance = program.tolerance,
-          .seed = program.seed,
-          .threads = program.threads,
-          .max_sweeps = program.max_moves > 0 ? program.max_moves : model.affordable_sweeps()};
-      network::solver solver(std::move(model), options);
+      const monro::likelihood_options options{.tolerance = program.tolerance,
+                                              .seed = program.seed,
+                                              .max_sweeps = model.affordable_sweeps()};
+      network::solver solver(std::move(model), program.limited(options));
       auto outcome = support::report_of(program.complete(solver));
       outcome.notes = data.notes;
       outcome.extra.emplace_back("observed", statistics);

@@ -37,6 +37,7 @@ class solver {
     if (found.status != status::stopped) degeneracy_ = watch_.verdict(found.status, found.theta);
     if (!degeneracy_) return found;
     found.status = status::not_mixing;
+    found.reason = "the model is degenerate: " + *degeneracy_;
     const auto withhold = [](auto& x) { std::fill_n(x.data(), x.size(), math::not_a_number); };
     withhold(found.standard_error);
     withhold(found.monte_carlo_error);

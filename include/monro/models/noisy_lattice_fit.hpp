@@ -42,6 +42,7 @@ Fit without_noise(Fit fit) {
   };
   constexpr double unknown = math::not_a_number;
   fit.status = status::no_finite_estimate;
+  fit.reason = "the likelihood is highest with no noise";
   lengthen(fit.escape_direction, 0, 1);
   for (auto* values : {&fit.theta, &fit.standard_error, &fit.monte_carlo_error}) {
     lengthen(*values, unknown, unknown);
