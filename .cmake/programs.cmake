@@ -10,8 +10,6 @@ target_link_libraries(monro_program INTERFACE monro::monro)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/warnings.txt monro_warnings)
   target_compile_options(monro_program INTERFACE ${monro_warnings} $<$<BOOL:${MONRO_WERROR}>:-Werror>
-    # A false alarm of g++ 12 inside std::string.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     # g++ drops the pragmas of math/config.hpp from a precompiled header.
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<BOOL:$<TARGET_PROPERTY:PRECOMPILE_HEADERS>>>:-Wno-init-self>)
 endif()

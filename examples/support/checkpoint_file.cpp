@@ -119,7 +119,7 @@ void check_fingerprint(const std::string& file, const fingerprint& found,
     return text.substr(0, 200);
   };
   const auto quoted = [&](const std::string& value) {
-    return value.empty() ? "not given" : "'" + printable(value) + "'";
+    return value.empty() ? "not given" : monro::errors::message("'", printable(value), "'");
   };
   const auto compare = [&](const std::string& name, const std::string& was, const std::string& is) {
     if (was == is) return;

@@ -113,7 +113,7 @@ class splitter {
 }  // namespace
 
 bad_input::bad_input(const std::string& file, std::size_t line, const std::string& cause)
-    : std::runtime_error(file + (line > 0 ? ":" + std::to_string(line) : "") + ": " + cause) {}
+    : std::runtime_error((line > 0 ? file + ":" + std::to_string(line) : file) + ": " + cause) {}
 
 void read_table(const std::string& file, const std::function<void(const table_row&)>& visit) {
   const std::string text = text_of(file);

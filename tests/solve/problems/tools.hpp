@@ -1,5 +1,7 @@
 #pragma once
 
+#include <monro/math/config.hpp>  // before Eigen, for its guard round the intrinsics
+
 #include <algorithm>
 #include <array>
 #include <cmath>
