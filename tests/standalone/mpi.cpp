@@ -221,3 +221,6 @@ TEST_CASE("ranks that part ways are told so") {
 }
 
 }  // namespace
+
+#include "mpi_likelihood.hpp"
+#include "mpi_pairwise.hpp"
