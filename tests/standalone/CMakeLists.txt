@@ -38,6 +38,8 @@ if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
   set_tests_properties(mpi_on_1 mpi_on_2 mpi_on_3 mpi_leaving mpi_thread_level mpi_example
     PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 120 RESOURCE_LOCK mpi)
+  # Ranks meet at every step, and beside another test each meeting can wait for a time slice.
+  set_tests_properties(mpi_on_2 mpi_on_3 PROPERTIES RUN_SERIAL ON)
 else()
   add_test(NAME mpi COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: MPI was not found")
   set_tests_properties(mpi PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
