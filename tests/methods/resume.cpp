@@ -175,7 +175,7 @@ TEST_CASE("no damage to a save of a likelihood can crash its run", "[methods]") 
   const auto check = [](auto make, std::uint64_t last) {
     auto sound = make();
     sound.run([&](const step<VectorXd>& taken) { return taken.n == last; });
-    const auto [ran, refused] = test::run_damaged(test::save(sound), make, 6);
+    const auto [ran, refused] = test::run_damaged(test::save(sound), make);
     CHECK((ran > 50 && refused > 20));
   };
   const auto fit_of = [](auto model) {

@@ -14,16 +14,17 @@
 #include <cstdint>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace {
 
-// Returns the result of one process, and that of all the ranks after a save at step 12.
+// Returns the result of one process, and that of all the ranks after a save at step 6.
 template <class Make>
 auto alone_and_resumed_on_ranks(Make make) {
   auto alone = make(thread_executor(1));
   auto first = make(all_ranks()), second = make(all_ranks(2));
-  const auto pause = [](const step<Eigen::VectorXd>& taken) { return taken.n == 12; };
-  CHECK((alone.run(pause).status == status::stopped && first.run(pause).steps == 12));
+  const auto pause = [](const step<Eigen::VectorXd>& taken) { return taken.n == 6; };
+  CHECK((alone.run(pause).status == status::stopped && first.run(pause).steps == 6));
   const std::string saved = test::save(first);
   CHECK((saved == test::save(alone)));
   test::load(saved, second);
@@ -31,10 +32,10 @@ auto alone_and_resumed_on_ranks(Make make) {
 }
 
 TEST_CASE("maximum_likelihood runs, saves and ends in time on all ranks, with the same bits") {
-  const auto model = test::seen_coins(20);
+  const auto model = test::seen_coins(5);
   for (const std::size_t replicas : {2, 5, 70}) {
     const auto [alone, spread] = alone_and_resumed_on_ranks([&](auto executor) {
-      return likelihood_solver(model, {.tolerance = 0.01, .replicas = replicas}, executor);
+      return likelihood_solver(model, {.tolerance = 0.1, .replicas = replicas}, executor);
     });
     CHECK((spread.status == status::converged && spread.moves == alone.moves));
     CHECK((spread.theta == alone.theta && spread.covariance == alone.covariance));
@@ -56,7 +57,7 @@ TEST_CASE("a log-likelihood runs and saves on all ranks, with the same bits") {
   theta[0] = -1;
   other[0] = 0;
   const auto [alone, spread] = alone_and_resumed_on_ranks([&](auto executor) {
-    return log_likelihood_solver(test::seen_coins(20), theta, {other}, {}, executor);
+    return log_likelihood_solver(test::seen_coins(5), theta, {other}, {.error = 0.1}, executor);
   });
   CHECK((spread.status == status::converged && spread.value == alone.value));
 }

@@ -39,7 +39,8 @@ class batch_sums {
   [[nodiscard]] double* open() { return sums_.data() + batches_ * sums_.rows(); }
   /// Counts the value. Returns whether it was the last of its batch.
   bool close() {
-    if (++in_batch_ < width_) return false;
+    if (++in_batch_ < width_) [[likely]]
+      return false;
     in_batch_ = 0;
     ++batches_;
     return true;
