@@ -56,9 +56,10 @@ class bridge {
     gap_ = std::min({1 / std::sqrt(variance), 2 * gap_, widest_gap});
   }
 
-  /// The term of rung i, as a row. The mean of the sum over the rungs is the estimate, and each
+  /// The term of one rung, as a row. The mean of the sum over the rungs is the estimate, and each
   /// entry is that plus one replica's share of the error, to first order.
-  array cross(index i, std::uint64_t k) {
+  array cross(std::uint64_t rung, std::uint64_t k) {
+    const auto i = static_cast<index>(rung);
     const double before = i > 0 ? (places_[i] - places_[i - 1]) / 2 : 0;
     const double after = i + 1 < places_.size() ? (places_[i + 1] - places_[i]) / 2 : 0;
     const array means = visit(places_[i], {k, direction_, centres_[i], before, after});

@@ -11,6 +11,7 @@
 #include <monro/methods/likelihood/hull.hpp>
 #include <monro/methods/likelihood/search_length.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -93,9 +94,8 @@ class newton_search {
         (now.decrement < quadratic_range ? now.fisher : now.damped_fisher).solve(now.score);
     const double slope = dot(now.score, direction);
     const double curvature = dot(direction, times(now.information, direction));
-    const double length = std::sqrt(slope), best_multiple = slope / curvature;
-    array taken =
-        region_.step(now.score, direction, length, curvature > 0 ? best_multiple : math::infinity);
+    const double length = std::sqrt(slope), best_multiple = slope / std::max(0.0, curvature);
+    array taken = region_.step(now.score, direction, length, best_multiple);
     if (!region_.shortened()) region_.shrink_to(2 * best_multiple * length);
     return taken;
   }
