@@ -17,15 +17,14 @@
 #include <thread>
 #include <vector>
 
+#include "all_ranks.hpp"
+#include "mpi_likelihood.hpp"
+#include "mpi_pairwise.hpp"
+
 namespace {
 
 using namespace monro;
-
-// MPI starts with the first test, since Catch2's `main` is compiled once for all the test programs.
-mpi_executor<> all_ranks(int threads = 1) {
-  static const mpi_session session;
-  return mpi_executor(thread_executor(threads));
-}
+using test::all_ranks;
 
 // Walks that lengthen at random, so that the ranks' messages differ in size.
 struct walks {
@@ -221,6 +220,3 @@ TEST_CASE("ranks that part ways are told so") {
 }
 
 }  // namespace
-
-#include "mpi_likelihood.hpp"
-#include "mpi_pairwise.hpp"

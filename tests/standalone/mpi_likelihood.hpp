@@ -1,6 +1,6 @@
 #pragma once
 
-// A part of mpi.cpp, to be included after its `all_ranks`, outside its namespace.
+// A part of mpi.cpp, compiled with it to share the templates.
 
 #include <methods/saved_models.hpp>
 #include <monro/methods/log_likelihood.hpp>
@@ -16,7 +16,12 @@
 #include <thread>
 #include <utility>
 
-namespace {
+#include "all_ranks.hpp"
+
+namespace likelihood_on_ranks {
+
+using namespace monro;
+using test::all_ranks;
 
 // Returns the result of one process, and that of all the ranks after a save at step 6.
 template <class Make>
@@ -62,4 +67,4 @@ TEST_CASE("a log-likelihood runs and saves on all ranks, with the same bits") {
   CHECK((spread.status == status::converged && spread.value == alone.value));
 }
 
-}  // namespace
+}  // namespace likelihood_on_ranks

@@ -1,6 +1,6 @@
 #pragma once
 
-// A part of mpi.cpp, to be included after its `all_ranks`, outside its namespace.
+// A part of mpi.cpp, compiled with it to share the templates.
 
 #include <monro/models/pairwise.hpp>
 #include <monro/parallel/mpi_executor.hpp>
@@ -14,7 +14,12 @@
 #include <thread>
 #include <vector>
 
-namespace {
+#include "all_ranks.hpp"
+
+namespace pairwise_on_ranks {
+
+using namespace monro;
+using test::all_ranks;
 
 template <Executor E>
 basic_pairwise_solver<E> three_sites(const pairwise_options& options, const E& executor) {
@@ -77,4 +82,4 @@ TEST_CASE("each rank sweeps only its share of the pairwise chains") {
   CHECK(swept == 60 / ranks.ranks());
 }
 
-}  // namespace
+}  // namespace pairwise_on_ranks

@@ -31,16 +31,7 @@ std::pair<int, int> run_damaged_bytes(const std::string& saved, Make make, Wante
     if (!wanted(at)) continue;
     std::string damaged = saved;
     damaged.replace(at, 8, saved_fields::word(extremes[rng.below(extremes.size())]));
-    try {
-      auto solver = make();
-      load(damaged, solver);
-      solver.run();
-      ++counts.first;
-    } catch (const std::invalid_argument&) {
-      ++counts.second;
-    } catch (const cereal::Exception&) {  // It ends too soon for what it now claims to hold.
-      ++counts.second;
-    }
+    try_resuming(damaged, make, counts);
   }
   return counts;
 }

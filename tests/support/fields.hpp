@@ -48,9 +48,24 @@ struct saved_fields {
   }
 };
 
-/// Puts extreme values into each field of a save, and gives each matrix other shapes. Loads every
-/// such save into `make()`, which needs a small budget, and runs it. That may throw
-/// `std::invalid_argument` and must not crash or hang. Returns how many ran, and how many did not.
+/// Loads a damaged save into `make()`, which needs a small budget, and runs it. That may be
+/// refused, and must not crash or hang. `counts` has how many ran, and how many did not.
+template <class Make>
+void try_resuming(const std::string& damaged, Make& make, std::pair<int, int>& counts) {
+  try {
+    auto solver = make();
+    load(damaged, solver);
+    solver.run();
+    ++counts.first;
+  } catch (const std::invalid_argument&) {
+    ++counts.second;
+  } catch (const cereal::Exception&) {  // It ends too soon for what it now claims to hold.
+    ++counts.second;
+  }
+}
+
+/// Puts extreme values into each field of a save, and gives each matrix other shapes. Tries to
+/// resume every such save, and returns the counts.
 template <class Make>
 std::pair<int, int> run_damaged(const std::string& saved, Make make, int values_a_field = 3) {
   using real = std::numeric_limits<double>;
@@ -59,16 +74,6 @@ std::pair<int, int> run_damaged(const std::string& saved, Make make, int values_
                                               1000,     bits(1e300), bits(real::infinity()),
                                               bits(-2), bits(0.3),   ~std::uint64_t{0} >> 1};
   std::pair<int, int> counts;
-  const auto attempt = [&](const saved_fields& damaged) {
-    try {
-      auto solver = make();
-      load(damaged.bytes(), solver);
-      solver.run();
-      ++counts.first;
-    } catch (const std::invalid_argument&) {
-      ++counts.second;
-    }
-  };
   const saved_fields sound(saved);
   monro::generator rng(1);
   for (std::size_t i = 0; i < sound.fields.size(); ++i) {
@@ -78,7 +83,7 @@ std::pair<int, int> run_damaged(const std::string& saved, Make make, int values_
       const std::size_t at = value.size() < 8 ? 0 : 8 * rng.below(value.size() / 8);
       saved_fields::word(extremes[rng.below(extremes.size())])
           .copy(&damaged.fields[i].second[at], value.size() - at);
-      attempt(damaged);
+      try_resuming(damaged.bytes(), make, counts);
     }
     if (!name.ends_with(".rows")) continue;
     const std::uint64_t rows = saved_fields::word(value);
@@ -93,7 +98,7 @@ std::pair<int, int> run_damaged(const std::string& saved, Make make, int values_
       std::string values;
       while (values.size() < 8 * m * n) values += saved_fields::word(bits(rng.uniform()));
       damaged.fields.emplace_back(of_values, values);
-      attempt(damaged);
+      try_resuming(damaged.bytes(), make, counts);
     }
   }
   return counts;

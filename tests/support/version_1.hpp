@@ -2,12 +2,12 @@
 
 #include <support/archive.hpp>
 #include <support/catch.hpp>
+#include <support/fields.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <fstream>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -38,16 +38,7 @@ std::pair<int, int> run_damaged_version_1(const std::string& name, Make make) {
   for (std::size_t at = 0; at < sound.size(); ++at) {
     std::string damaged = sound;
     damaged[at] = "\x7f\xff\x01"[at % 3];
-    try {
-      auto solver = make();
-      load(damaged, solver);
-      solver.run();
-      ++counts.first;
-    } catch (const std::invalid_argument&) {
-      ++counts.second;
-    } catch (const cereal::Exception&) {
-      ++counts.second;
-    }
+    try_resuming(damaged, make, counts);
   }
   return counts;
 }

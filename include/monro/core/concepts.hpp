@@ -17,7 +17,7 @@ template <class T>
 concept Parameter = std::floating_point<T> ||
     (Coefficients<T>&& std::same_as<T, typename T::PlainObject>);
 
-/// γ_n = `gain(n)` for n ≥ 1. The value depends on n alone.
+/// γ_n = `gain(n)` for n ≥ 1. The call changes nothing, so a gain that adapts is a hook as well.
 template <class G>
 concept Gain = requires(const G& gain, std::uint64_t n) {
   { gain(n) } -> std::floating_point;

@@ -14,7 +14,7 @@
 #include <monro/methods/solve/version_1.hpp>
 #include <monro/parallel/thread_executor.hpp>
 #include <monro/solver/allowance.hpp>
-#include <monro/solver/field_archive.hpp>
+#include <monro/solver/version_1.hpp>
 
 #include <Eigen/Core>
 
@@ -102,15 +102,11 @@ class root_solver {
   /// with the chain as it was then; the limits, the tolerances and the executor may differ.
   template <class Archive>
   void serialize(Archive& archive) {
-    const auto old_size = detail::archive_state(archive, [this](saving::field_archive& fields) {
-      detail::archive_same(fields, dimension(start_), "parameters");
-      run_->serialize(fields);
-    });
-    if (!old_size) return erased_.serialize(archive);
-    detail::require(*old_size == dimension(start_), "the saved state has ", *old_size,
-                    " parameters, not ", dimension(start_));
+    if (detail::archive_solver(archive, dimension(start_), *run_))
+      return erased_.serialize(archive);
     archive(chain_);
-    run_->resume_from(detail::root::read_version_1(archive, static_cast<Eigen::Index>(*old_size)));
+    run_->resume_from(
+        detail::root::read_version_1(archive, static_cast<Eigen::Index>(dimension(start_))));
   }
 
  private:

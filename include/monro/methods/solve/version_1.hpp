@@ -2,6 +2,7 @@
 
 #include <monro/math/archive.hpp>
 #include <monro/methods/solve/any_chain.hpp>
+#include <monro/solver/version_1.hpp>
 
 #include <Eigen/Core>
 
@@ -20,24 +21,23 @@ struct version_1 {
 /// Reads such a state, from after the chain to its end.
 template <class Archive>
 version_1 read_version_1(Archive& archive, Index d) {
-  array matrix;
-  VectorXd vector(d);
+  version_1_reader old(archive);
+  array matrix, vector;
   std::uint64_t integer = 0;
-  double real = 0;
   // An integer, a real, d reals, or a matrix with its shape. The last of each stays above.
   const auto skip = [&](std::string_view layout, std::uint64_t times = 1) {
     for (; times > 0; --times) {
       for (const char item : layout) {
-        if (item == 'i') archive(integer);
-        if (item == 'r') archive(real);
-        if (item == 'v') archive_value(archive, vector);
-        if (item == 'm') archive(matrix);
+        if (item == 'i') integer = old.template next<std::uint64_t>();
+        if (item == 'r') old.values(1);
+        if (item == 'v') vector = old.values(d);
+        if (item == 'm') matrix = old.matrix();
       }
     }
   };
   version_1 saved;
   skip("vii");  // θ, the status and the steps
-  saved.theta = vector;
+  saved.theta = vector.vector();
   saved.steps = integer;
   skip("iiiiiir");  // the rest of the driver's result, then all the moves and the unit of f
   saved.moves = integer;
