@@ -10,6 +10,7 @@ set(unit_of_diagnostics theory)
 set(unit_of_finite_chains theory)
 set(unit_of_lattice methods)
 set(unit_of_likelihood methods)
+set(unit_of_networks network)
 set(unit_of_solver solve)
 set(unit_of_tutorial solve)
 

@@ -60,9 +60,9 @@ class partition_ratio {
     if (!path_.laid_out()) return path_.add_rung(k_);
     require_sound(!trip_ended(), "the place on the bridge");
     if (++visited_ <= rungs) {
-      back_ += path_.cross(rungs - visited_, k_);
+      back_ += path_.cross(static_cast<index>(rungs - visited_), k_);
     } else {
-      forth_ += path_.cross(visited_ - rungs - 1, k_);
+      forth_ += path_.cross(static_cast<index>(visited_ - rungs - 1), k_);
     }
     if (trip_ended()) measure();
   }

@@ -183,7 +183,7 @@ class erased_chain final : public any_chain {
       chain_of(i).average(std::as_const(theta_), share(i), drift_of(i));
     };
     // Any process may have any fork in the next step, so they share its state as well.
-    const auto results = [&](auto& archive, std::size_t i) {
+    const auto results = [&]([[maybe_unused]] auto& archive, [[maybe_unused]] std::size_t i) {
       if constexpr (forkable) archive(chain_of(i), drift_of(i));
     };
     run_and_share(executor_, count, run, results);
