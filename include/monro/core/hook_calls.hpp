@@ -101,7 +101,4 @@ std::optional<status> watch(const step<Theta>& taken, Hooks&... hooks) {
   return detail::ask(taken, hooks...);
 }
 
-/// Whether a solver whose last stage returned this has more to do.
-constexpr bool goes_on(status last) { return last == status::completed || last == status::stopped; }
-
 }  // namespace monro::detail

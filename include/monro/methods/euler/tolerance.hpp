@@ -132,7 +132,7 @@ class tolerance_search {
       if (tally_.failure && job_.steps >= steps_to_believe_a_failure) return false;
       const verdict found =
           tally_.failure || states_disagree() ? verdict{.refine = true} : judge(inherited);
-      if (found.hopeless) return false;
+      if (found.beyond_budget) return false;
       if (found.refine) {
         inherited = found.for_next_grid;
         inherited.resize(bias_bounds_.size(), math::infinity);
@@ -160,7 +160,7 @@ class tolerance_search {
 
   struct verdict {
     bool refine = false;
-    bool hopeless = false;
+    bool beyond_budget = false;
     double growth = 0;
     std::vector<double> for_next_grid = {};
   };
@@ -187,8 +187,8 @@ class tolerance_search {
       const double target = bias_bounds_[i] > allowance ? allowance / 2 : allowance;
       found.growth = std::max(found.growth, growth_for(noise, target, i));
       const double paths = square(z_ * coarse.deviation() / options_.tolerance);
-      found.hopeless |= stable && coarse.well_spread() && pairs_ == pairing::none &&
-                        paths * static_cast<double>(job_.steps) > left_;
+      found.beyond_budget |= stable && coarse.well_spread() && pairs_ == pairing::none &&
+                             paths * static_cast<double>(job_.steps) > left_;
     }
     return found;
   }

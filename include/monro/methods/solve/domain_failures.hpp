@@ -19,7 +19,7 @@ class domain_failures {
     return static_cast<remedy>(in_a_row_++);
   }
   /// A step has been good.
-  void forgive() { in_a_row_ = 0; }
+  void clear() { in_a_row_ = 0; }
   /// Where the last series of them began.
   [[nodiscard]] const array& where() const { return where_; }
 

@@ -38,7 +38,7 @@ class excitation {
 
   /// Whether a pilot that has `relaxed` is to be believed, or another must first do so under
   /// pushes. They begin once one has `nearly` relaxed.
-  bool believes(bool relaxed, bool nearly) {
+  bool accepts(bool relaxed, bool nearly) {
     if (trial_ != trial::passed) {
       trial_ = relaxed && pushing() ? trial::passed : nearly ? trial::due : trial::not_yet;
     }

@@ -26,7 +26,7 @@ struct reading {
   estimate found;
   double relaxations;  ///< The least, of any component or direction.
   double ratio;        ///< Of the pilot's variance to its own.
-  bool calmed;         ///< Whether that is as large as their lengths and gains would make it.
+  bool variance_fell;  ///< Whether that is as large as their lengths and gains would make it.
   bool sound;          ///< Whether its errors can be believed once it has relaxed often enough.
   double shortfall;    ///< How many times longer it must be for the tolerance.
   double fixed_share;  ///< Of the tolerance, that goes on bias and on the pilot's error.
@@ -35,7 +35,7 @@ struct reading {
 /// Turns the iterates of a main run into an estimate, by comparing them with those of its pilot.
 class main_run {
  public:
-  /// With less, k has not calmed the iterates, and nothing can be extrapolated.
+  /// With less, k has not narrowed the iterates, and nothing can be extrapolated.
   static constexpr double least_ratio = 2;
 
   main_run(field& source, const precision& units, double confidence, bool dense)
@@ -56,7 +56,7 @@ class main_run {
     length_ = pilot.k / dither_variance / 2;
     rate_ = rate / 2;
     rough_ = flats_ > 1;
-    doubted_ = false;
+    weak_slope_ = false;
     relaxations_ = relaxations;
     noise_ = seen.own.size * std::sqrt(pilot.k);
     widths_ = pilot_.spread.min(seen.own.size * preconditioner.scales());
@@ -69,13 +69,13 @@ class main_run {
     length_ = k / 2;
     rate_ /= 2;
     rough_ = flats_ > 1;
-    doubted_ = false;
+    weak_slope_ = false;
     relaxations_ += last.relaxations;
   }
   /// Those of the pilots that it has followed.
   [[nodiscard]] double earlier_relaxations() const { return relaxations_; }
   /// Whether a slope has been too weak for the errors, as if the iterates were a random walk.
-  [[nodiscard]] bool doubted() const { return doubted_; }
+  [[nodiscard]] bool weak_slope() const { return weak_slope_; }
   /// Whether some component of f was 0 throughout the pilot.
   [[nodiscard]] bool has_silent_component() const { return (noise_ == 0).any(); }
 
@@ -89,7 +89,7 @@ class main_run {
     now.iterates = series.summary(dense_ ? slowest / 4 : std::min(slowest / 4, 16.0));
     now.relaxations = std::min(slowest, now.iterates.relaxations.smallest());
     now.ratio = variance_ratio(now.iterates, pilot_, k / length_);
-    now.calmed = now.ratio >= k / length_;
+    now.variance_fell = now.ratio >= k / length_;
     now.sound = undisturbed && now.ratio > least_ratio;
     const double ratio = std::max(now.ratio, least_ratio);
     now.found = extrapolate(now.iterates, pilot_, ratio, quantiles_,
@@ -146,7 +146,7 @@ class main_run {
       ++flats_;
       return widened ? finding::unbracketed : finding::rough;
     }
-    if (slope == probes::slope::weak && !std::exchange(doubted_, true)) return finding::weak;
+    if (slope == probes::slope::weak && !std::exchange(weak_slope_, true)) return finding::weak;
     if (!held.fresh_chain_agrees()) return finding::history;
     array measured = jacobian ? held.jacobian(widths_.max(resolution), left()) : array();
     if (!measured.empty()) now.found.jacobian = std::move(measured);
@@ -157,9 +157,9 @@ class main_run {
   void serialize(Archive& archive) {
     archive_fields(
         archive,
-        "pilot length rate relaxations noise widths jacobian covariance rough flats doubted",
+        "pilot length rate relaxations noise widths jacobian covariance rough flats weak_slope",
         pilot_, length_, rate_, relaxations_, noise_, widths_, jacobian_, covariance_, rough_,
-        flats_, doubted_);
+        flats_, weak_slope_);
   }
 
  private:
@@ -179,7 +179,7 @@ class main_run {
   // A smooth bias or a rare event can make one run rough. Later ones stay so once two were flat.
   bool rough_ = false;
   int flats_ = 0;
-  bool doubted_ = false;
+  bool weak_slope_ = false;
 };
 
 }  // namespace monro::detail::root

@@ -62,7 +62,7 @@ class method {
                                     .max(options.relative_tolerance > 0 ? 1 : 0),
                     box_growth),
         null_(source, dense_),
-        series_(source.size(), dense_ ? 256 : 128) {
+        series_(source.size(), dense_ ? batches_if_dense : batches_if_diagonal) {
     if (limits.least_length) {
       kappa_.floor = [this, length = limits.least_length](const VectorXd& z) {
         return length(last_step_ + 1, source_.theta_at(z));
@@ -86,7 +86,7 @@ class method {
     null_.record();
     last_step_ = taken.n;
     stage_moves_ += static_cast<double>(taken.k);
-    failures_.forgive();
+    failures_.clear();
     // Of independent draws, a hold has only to show that they vary.
     if (phase_ == phase::hold && source_.chain().independent() &&
         (array(taken.drift) != series_.first()).any())
@@ -179,6 +179,12 @@ class method {
   /// In first steps, in sizes of the start, or with a relative tolerance in units of θ. Travel is
   /// exponential, so a wide box costs little.
   static constexpr double first_box = 1e8, box_growth = 100;
+  /// The finer series resolves more relaxations, and the coarser keeps 10⁵ components in 100 MB.
+  static constexpr Index batches_if_dense = 256, batches_if_diagonal = 128;
+  /// Of the steps. When the trust region cuts more, it and not the gain has set their size.
+  static constexpr double saturating_share = 1.0 / 8;
+  /// A count of relaxations is so noisy that this share of another may stand for it.
+  static constexpr double nearly = 1.0 / 4;
   /// After so many, the box is 10²² wide and a trapped chain has had steps of 16,000 moves.
   static constexpr int most_escapes = 8;
   /// In a few hundred moves a chain that has yet to leave its first mode looks like independent
@@ -227,7 +233,8 @@ class method {
     measure ? begin(phase::hold, plan_.hold()) : begin(phase::pilot, plan_.pilot);
   }
 
-  // At a jump of h the steps are long even with no noise, so a longer k alone would not calm them.
+  // At a jump of h the steps are long even with no noise, so a longer k alone would not narrow
+  // them.
   void begin_main(stage_size last, double relaxations, double needed) {
     const stage_size size = plan_.main_after(last, relaxations, needed);
     steps_.preconditioner.rescale(0.5);
@@ -240,16 +247,16 @@ class method {
     best_.restart(z, !lost);
     z = source_.start().vector();
     if (!lost) return begin_learning(z);
-    steps_.restart(1 / restarts_.caution());
+    steps_.restart(1 / restarts_.step_divisor());
     steps_.take_plain_steps(source_.units());
     source_.set_slopes(1 / steps_.preconditioner.scales(), z);
-    plan_.reset_length(restarts_.caution());
-    begin(phase::plain,
-          schedule::plain(static_cast<double>(source_.moves()), restarts_.caution(), moves_left()));
+    plan_.reset_length(restarts_.step_divisor());
+    begin(phase::plain, schedule::plain(static_cast<double>(source_.moves()),
+                                        restarts_.step_divisor(), moves_left()));
   }
 
   void begin_learning(VectorXd& z) {
-    steps_.restart(1 / restarts_.caution());
+    steps_.restart(1 / restarts_.step_divisor());
     source_.set_slopes(1 / units_.first_step(), z);
     plan_.restart();
     begin_pilot();
@@ -263,7 +270,7 @@ class method {
       best_.replace({failures_.where()});
       return status::diverged;
     }
-    const bool lost = restarts_.after(setback::accident) || remedy == start_again;
+    const bool lost = restarts_.after(setback::instability) || remedy == start_again;
     if (lost || remedy == reset_chain) source_.chain().restart();
     if (lost) {
       restart(z, true);
@@ -273,7 +280,7 @@ class method {
     const bool several = phase_ != phase::hold && series_.count() > 3;
     z = several ? series_.mean().vector() : source_.last_finite();
     if (remedy == shorten_steps) {
-      steps_.retreat();
+      steps_.cut_gains();
       plan_.lengthen(std::numbers::sqrt2 * plan_.pilot.k);
     }
     begin(phase::pilot, plan_.pilot);
@@ -317,12 +324,14 @@ class method {
             .trend = series_.late_mean() - iterates.mean,
             .steps = stage_steps(),
             .k = mean_length(),
-            .saturated = steps_.region.shortened() > stage_steps() / 8};
+            .saturated = steps_.region.shortened() > saturating_share * stage_steps()};
   }
 
   [[nodiscard]] bool is_stationary(const finished_stage& last) const {
     // At a jump of h every gain overshoots, which does no harm once it is by so little.
-    const bool narrow = (4 * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
+    constexpr double spreads_in_tolerance = 4;
+    const bool narrow =
+        (spreads_in_tolerance * last.iterates.spread < units_.tolerance(last.iterates.mean)).all();
     // A component is pulled back only in the steps in which its f is not 0, or by the null space.
     const array& pulls = last.seen.own.events;
     if ((pulls > 0 && pulls < schedule::least_relaxations).any()) return false;
@@ -334,9 +343,9 @@ class method {
 
   [[gnu::cold]] void after_pilot(VectorXd& z) {
     const finished_stage last = read_pilot(z);
-    if (steps_.strayed(last)) {
+    if (steps_.exceeded_reach(last)) {
       z = series_.first().vector();
-      steps_.retreat();
+      steps_.cut_gains();
       plan_.lengthen(2 * last.k);
       return begin_pilot();
     }
@@ -356,19 +365,19 @@ class method {
 
     const double distance = ((array(z) - source_.start()) / units_.first_step()).abs().largest();
     if (steps_.frozen(last) ||
-        (!relaxed && restarts_.is_lost(last, stage_moves_, distance, agreed)))
+        (!relaxed && restarts_.ends_attempt(last, stage_moves_, distance, agreed)))
       return restart(z, true);
-    if (steps_.dithering.believes(relaxed, relaxations >= schedule::least_relaxations / 4)) {
+    if (steps_.dithering.accepts(relaxed, relaxations >= schedule::least_relaxations * nearly)) {
       obstacle_ = noisy_ ? obstacle::precision : obstacle::no_noise;
       repelled_ = false;
-      restarts_.forgive();
+      restarts_.clear();
       z = last.iterates.mean.vector();
       const stage_size size{last.steps, last.k};
       const double needed = moves_needed(last.iterates);
       if (plan_.after_relaxed(size, needed)) {
         main_.follow(last, steps_.preconditioner, rate, relaxations);
         // The least of many noisy counts is too low a guide.
-        const double typical = std::max(relaxations, last.iterates.relaxations.mean() / 4);
+        const double typical = std::max(relaxations, last.iterates.relaxations.mean() * nearly);
         return begin_main(size, typical, needed);
       }
     }
@@ -381,7 +390,8 @@ class method {
 
   [[gnu::cold]] std::optional<status> after_main(VectorXd& z) {
     reading now = read_main();
-    const double to_relax = plan_.relaxations_after(main_.earlier_relaxations(), main_.doubted());
+    const double to_relax =
+        plan_.relaxations_after(main_.earlier_relaxations(), main_.weak_slope());
     now.shortfall = std::max(now.shortfall, to_relax / now.relaxations);
     if (!source_.chain().independent())
       now.shortfall = std::max(now.shortfall, least_moves_of_a_chain / stage_moves_);
@@ -433,11 +443,11 @@ class method {
     z = best_.found().centre.vector();
     if (relaxed) {
       main_.follow(now, last.k);
-      // If k did not calm the iterates, their errors say nothing of the moves that are needed.
-      return begin_main(last, now.relaxations, now.calmed ? moves_needed(now.iterates) : 0);
+      // If k did not narrow the iterates, their errors say nothing of the moves that are needed.
+      return begin_main(last, now.relaxations, now.variance_fell ? moves_needed(now.iterates) : 0);
     }
     // Unless the iterates ran in a cycle, the pilots take back the gain that they had.
-    now.ratio <= main_run::least_ratio ? steps_.retreat() : steps_.preconditioner.rescale(2);
+    now.ratio <= main_run::least_ratio ? steps_.cut_gains() : steps_.preconditioner.rescale(2);
     plan_.after_unsound_main(last, agreed);
     begin_pilot();
   }

@@ -46,12 +46,12 @@ class schedule {
   void count_trial() { ++trials_; }
   /// What a main run needs after a pilot with this many. Two random walks have 44 between them once
   /// in some ten thousand times, and each 5 more make that rarer by a factor of e. So the chance
-  /// stays small however many pilots are tried. If the run is `doubted`, the pilot's do not count
-  /// and a usual run's are owed.
-  [[nodiscard]] double relaxations_after(double pilot_relaxations, bool doubted) const {
+  /// stays small however many pilots are tried. If the run is on a `weak_slope`, the pilot's do not
+  /// count and a usual run's are owed.
+  [[nodiscard]] double relaxations_after(double pilot_relaxations, bool weak_slope) const {
     constexpr double between_them = 44, usual_trials = 8;
     const double more = 5 * std::log(std::max(1.0, trials_ / usual_trials));
-    const double credit = doubted ? -aimed_relaxations : pilot_relaxations;
+    const double credit = weak_slope ? -aimed_relaxations : pilot_relaxations;
     return more + std::max(least_relaxations, more + between_them - credit);
   }
 
@@ -62,11 +62,11 @@ class schedule {
   void lengthen(double k) { least_k_ = pilot.k = std::ceil(std::max(pilot.k, k)); }
 
   /// A plain stage has half the moves that were lost before it. Its steps are cheap to take, and as
-  /// many as can be, since they set how far the flow is followed. They are shorter by the `caution`
-  /// of the attempt, and must follow it that much further than the last attempt did.
-  static stage_size plain(double moves_lost, double caution, double moves_left) {
+  /// many as can be, since they set how far the flow is followed. They are shorter by the
+  /// `step_divisor` of the attempt, and must follow it that much further than the last attempt did.
+  static stage_size plain(double moves_lost, double step_divisor, double moves_left) {
     constexpr double least_k = 8, most_steps = 1 << 18;
-    const double steps = std::min(most_steps, 2 * least_steps * caution * caution);
+    const double steps = std::min(most_steps, 2 * least_steps * step_divisor * step_divisor);
     const double moves = std::min(std::max(moves_lost / 2, least_k * steps), moves_left / 4);
     const double k = std::ceil(std::max(least_k, moves / most_steps));
     return {std::max(1.0, moves / k), k};

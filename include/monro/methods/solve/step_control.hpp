@@ -69,7 +69,7 @@ class step_control {
   }
 
   /// Shortens the steps, which have left the domain of f or become a cycle.
-  void retreat() {
+  void cut_gains() {
     preconditioner.rescale(cut);
     region = trust_region(cut * region.radii());
     dithering.rescale(cut);
@@ -88,7 +88,7 @@ class step_control {
   [[nodiscard]] bool travelling() const { return (direction_.abs() > 1).any(); }
   /// Whether θ went much further than its steps were meant to take it, though it had been at rest.
   /// It may have crossed into the basin of another root.
-  [[nodiscard]] bool strayed(const finished_stage& last) const {
+  [[nodiscard]] bool exceeded_reach(const finished_stage& last) const {
     return !reach_.empty() &&
            (last.displacement.abs().max(2 * last.iterates.spread) > reach_).any();
   }
@@ -121,8 +121,8 @@ class step_control {
     const double widest = wide_spread(last, seen.own.sparse ? 0 : last.k / linear_from);
     const array narrow = drift_for(narrow_spread(d)), wide = drift_for(widest);
     // A tolerance that the budget cannot reach says nothing of how wide a spread will be needed.
-    const bool calm = !seen.own.sparse && !last.overshoots() && !last.saturated;
-    const bool short_budget = calm && limits.affordable < short_budget_times * last.k;
+    const bool regular = !seen.own.sparse && !last.overshoots() && !last.saturated;
+    const bool short_budget = regular && limits.affordable < short_budget_times * last.k;
     const bool lengthen = may_lengthen && !short_budget && (!last.overshoots() || last.saturated);
     const double longest = lengthen ? std::min(most_growth * last.k, limits.affordable) : last.k;
     // The largest of d noisy estimates overstates the largest of their true values.
