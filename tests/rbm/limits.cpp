@@ -87,12 +87,17 @@ TEST_CASE("a machine that converged goes on to a smaller tolerance", "[rbm]") {
 
 TEST_CASE("k grows when the weights run away", "[rbm]") {
   auto solver = three_units({.max_sweeps = 2000});
+  const auto largest = [](const Eigen::VectorXf& theta) {
+    return theta.tail(6).cwiseAbs().maxCoeff();
+  };
+  const double radius =
+      largest(three_units({.max_seconds = 0}).run().machine.theta) + 48 * std::log(2);
   solver.run([](const step<Eigen::VectorXf>&) { return true; });
   test::load(test::with_field(test::save(solver), "method.schedule.gain", 40.0), solver);
   double kappa = 1;
   const rbm_fit fit = solver.run([&](const step<Eigen::VectorXf>& taken) {
     CHECK(static_cast<double>(taken.k) >= kappa);
-    kappa = std::exp(taken.theta.tail(6).cwiseAbs().maxCoeff() - 48 * std::log(2));
+    kappa = std::exp(largest(taken.theta) - radius);
   });
   CHECK(fit.steps < 512);
   CHECK(fit.status != status::converged);
