@@ -6,12 +6,14 @@
 #include <monro/length/measured_kappa.hpp>
 #include <monro/math/linear_algebra.hpp>
 #include <monro/math/quantiles.hpp>
+#include <monro/methods/solve.hpp>
 #include <monro/solver/learned_preconditioner.hpp>
 #include <monro/solver/solver.hpp>
 #include <monro/statistics/batch_series.hpp>
 #include <monro/statistics/linear_response.hpp>
 #include <monro/statistics/relaxation_rates.hpp>
 #include <monro/statistics/replica_agreement.hpp>
+#include <support/archive.hpp>
 #include <support/catch.hpp>
 #include <support/statistics.hpp>
 
@@ -19,6 +21,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -99,6 +102,38 @@ TEST_CASE("a solver pauses within a check, shows each step once, and keeps its t
   CHECK((late.status == status::out_of_budget && late.steps <= 4));
   CHECK(late.reason == "the time ran out");
   CHECK_REFUSED("max_seconds", allowance(limits{.max_seconds = -1}));
+}
+
+TEST_CASE("a hook that throws leaves a solver whole, and a chain that does is refused", "[solve]") {
+  const auto f = [](double theta, double y) {
+    if (theta > 10) throw std::domain_error("too far");
+    return y - theta;
+  };
+  const auto make = [&](double mean) {
+    return root_solver(1.0, markov_chain(f, iid(normal(mean, 1)), 0.0),
+                       {.tolerance = 0.05, .threads = 1});
+  };
+  auto first = make(0), second = make(0), failing = make(20);
+  const auto full_disk = [](const step<double>& taken) {
+    if (taken.n == 30) throw std::runtime_error("the disk is full");
+  };
+  CHECK_THROWS_AS(first.run(full_disk), std::runtime_error);
+  test::load(test::save(first), second);
+  CHECK(second.run().theta == make(0).run().theta);
+  CHECK(first.run().theta == second.run().theta);
+  CHECK_THROWS_AS(failing.run(), std::domain_error);
+  CHECK_REFUSED("a step has thrown", test::save(failing));
+}
+
+TEST_CASE("a longer step that would overrun the time is not begun", "[solve]") {
+  allowance left(limits{.max_seconds = 1000});
+  left.resume({});
+  left.time_step(1);
+  CHECK(!left.refuses_step(unlimited / 2));  // The whole of that step may have been overhead.
+  std::this_thread::sleep_for(std::chrono::duration<double>(2 * left.seconds() + 0.002));
+  left.time_step(2);
+  CHECK(!left.refuses_step(4));
+  CHECK(left.refuses_step(10'000'000));
 }
 
 TEST_CASE("a series gives intervals that cover the mean of an autoregression", "[solve]") {

@@ -44,6 +44,9 @@ class likelihood_solver {
     return solver_.run(hooks...);
   }
 
+  /// The result as it stands, with no further move.
+  [[nodiscard]] likelihood_fit so_far() const { return solver_.so_far(); }
+
   /// Saves the chains too. It loads into a solver that was constructed with the same arguments; the
   /// limits, the tolerance, the confidence and the executor may differ.
   template <class Archive>

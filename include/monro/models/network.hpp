@@ -32,7 +32,7 @@ class solver {
   /// Goes on to the end, or until a hook stops it. A fit that is `stopped` is not judged yet.
   template <Watcher<Eigen::VectorXd>... Hooks>
   likelihood_fit run(Hooks&&... hooks) {
-    likelihood_fit found = solver_.run(watch_, hooks...);
+    likelihood_fit found = watch_.has_ended() ? solver_.so_far() : solver_.run(watch_, hooks...);
     degeneracy_.reset();
     if (found.status != status::stopped) degeneracy_ = watch_.verdict(found.status, found.theta);
     if (!degeneracy_) return found;

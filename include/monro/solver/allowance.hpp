@@ -21,8 +21,8 @@ namespace monro {
 struct limits {
   /// Moves of all the chains together, with those of the checks and those before a save.
   std::uint64_t max_moves = unlimited;
-  /// Wall time within this solver's calls. The clock is read between steps, and a run that it ends
-  /// cannot be reproduced.
+  /// Wall time within this solver's calls. The clock is read between steps, and a longer step
+  /// that would overrun it is not begun. A run that it ends cannot be reproduced.
   double max_seconds = math::infinity;
 };
 
@@ -94,6 +94,25 @@ class allowance {
     if (share_) share_(seconds_);
   }
 
+  /// For the solver: a step of k moves has just ended, and began at the last `tick()`.
+  void time_step(std::uint64_t k) {
+    const double before = seconds_;
+    tick();
+    if (static_cast<double>(k) != last_.k) other_ = last_;
+    last_ = {static_cast<double>(k), seconds_ - before};
+  }
+  /// Whether a step that is longer than the last would end past the time limit, and so ends the
+  /// run. The cost of a move is taken from two lengths, since part of a step's does not grow with
+  /// k.
+  bool refuses_step(std::uint64_t k) {
+    const double more = static_cast<double>(k) - last_.k;
+    if (!timed() || other_.k == 0 || more <= 0) return false;
+    const double each = std::clamp((last_.seconds - other_.seconds) / (last_.k - other_.k), 0.0,
+                                   last_.seconds / last_.k);
+    return refused_step_ = last_.seconds + more * each > seconds_left();
+  }
+  [[nodiscard]] bool refused_step() const { return refused_step_; }
+
   template <class Archive>
   void serialize(Archive& archive) {
     detail::archive_fields(archive, "moves", moves_);
@@ -102,7 +121,15 @@ class allowance {
  private:
   using clock = std::chrono::steady_clock;
 
+  struct timed_step {
+    double k = 0;
+    double seconds = 0;
+  };
+
   limits limits_;
+  timed_step last_;
+  timed_step other_;  // the last of another length
+  bool refused_step_ = false;
   std::uint64_t moves_ = 0;
   double seconds_ = 0;
   clock::time_point ticked_ = timed() ? clock::now() : clock::time_point();

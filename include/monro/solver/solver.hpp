@@ -5,11 +5,13 @@
 #include <monro/core/hook_calls.hpp>
 #include <monro/core/result.hpp>
 #include <monro/math/archive.hpp>
+#include <monro/math/require.hpp>
 #include <monro/solver/allowance.hpp>
 
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -68,8 +70,9 @@ concept TrailingExecutor = Executor<E> && !Watcher<E, Theta>;
 ///
 /// It may also have `wind_up(run, left)`, which is called before the report when the limits are
 /// reached, and `reopens(run, verdict, left)`: whether a verdict was too early for the present
-/// options, in which case `next` is called again. One that may have a verdict before any step sets
-/// `static constexpr bool starts_with_next = true`.
+/// options, in which case `next` is called again. With `stage_has_ended()`, such options can also
+/// end a stage without another step. One that may have a verdict before any step sets `static
+/// constexpr bool starts_with_next = true`.
 template <class M>
 concept Method = requires(M& method, const M& viewed, result<typename M::parameter_type>& run,
                           allowance& left) {
@@ -106,6 +109,20 @@ class solver {
     });
   }
 
+  /// The result as it stands, with no further move.
+  [[nodiscard]] auto so_far() const {
+    require_whole();
+    const status outcome = verdict_.value_or(pause_ ? status::stopped : status::out_of_budget);
+    auto fit = method_.report(run_, outcome, left_);
+    if (pause_ && !verdict_) {
+      fit.status = *pause_;
+      fit.reason = "a hook stopped the run";
+    }
+    fit.steps = run_.steps;
+    fit.moves = left_.moves();
+    return fit;
+  }
+
   [[nodiscard]] M& method() { return method_; }
   [[nodiscard]] const M& method() const { return method_; }
 
@@ -119,6 +136,7 @@ class solver {
 
   template <class Archive>
   void serialize(Archive& archive) {
+    require_whole();
     detail::archive_fields(archive, "run spent in_stage gain k method", run_, left_, in_stage_,
                            last_gain_, last_k_, method_);
     bool ended = verdict_.has_value();
@@ -131,34 +149,50 @@ class solver {
   using watcher = std::function<std::optional<status>(const step<Theta>&, bool is_new)>;
 
   // The hooks are erased so that the driver is compiled once for all of them.
-  auto go_on(const watcher& watch) {
-    std::optional<status> pause;
+  auto go_on(const watcher& hooks) {
+    require_whole();
+    pause_.reset();
+    // A hook that throws pauses the run first, so that it can go on or be saved.
+    std::exception_ptr failure;
+    const watcher watch = [&](const step<Theta>& taken, bool is_new) -> std::optional<status> {
+      try {
+        return hooks ? hooks(taken, is_new) : std::nullopt;
+      } catch (...) {
+        failure = std::current_exception();
+        return status::stopped;
+      }
+    };
     left_.resume([&] {
       const Theta no_drift{};
-      if (watch && !pause)
-        pause = watch({run_.steps, run_.theta, no_drift, last_gain_, last_k_, run_.moves}, false);
-      return pause.has_value();
+      if (!pause_)
+        pause_ = watch({run_.steps, run_.theta, no_drift, last_gain_, last_k_, run_.moves}, false);
+      return pause_.has_value();
     });
+    reconsider();
+    while (!verdict_ && !failure && (in_stage_ ? !pause_ && run_stage(watch) : ask_method())) {
+    }
+    if constexpr (requires { method_.wind_up(run_, left_); }) {
+      if (!verdict_ && !pause_) method_.wind_up(run_, left_);
+    }
+    if (failure) std::rethrow_exception(failure);
+    left_.tick();
+    left_.resume({});
+    return so_far();
+  }
+
+  // The options may have changed since the run was saved.
+  void reconsider() {
     if constexpr (requires { method_.reopens(run_, *verdict_, left_); }) {
       if (verdict_ && method_.reopens(run_, *verdict_, left_)) verdict_.reset();
     }
-    while (!verdict_ && (in_stage_ ? !pause && run_stage(watch, pause) : ask_method())) {
+    if constexpr (requires { method_.stage_has_ended(); }) {
+      if (in_stage_ && method_.stage_has_ended()) in_stage_ = false;
     }
-    if constexpr (requires { method_.wind_up(run_, left_); }) {
-      if (!verdict_ && !pause) method_.wind_up(run_, left_);
-    }
-    left_.tick();
-    left_.resume({});
+  }
 
-    const status outcome = verdict_.value_or(pause ? status::stopped : status::out_of_budget);
-    auto fit = method_.report(run_, outcome, left_);
-    if (pause && !verdict_) {
-      fit.status = *pause;
-      fit.reason = "a hook stopped the run";
-    }
-    fit.steps = run_.steps;
-    fit.moves = left_.moves();
-    return fit;
+  void require_whole() const {
+    detail::require(!in_driver_,
+                    "a step has thrown, so this solver can neither go on nor be saved");
   }
 
   // These two return whether the run can go on.
@@ -169,27 +203,37 @@ class solver {
     return true;
   }
 
-  bool run_stage(const watcher& watch, std::optional<status>& pause) {
+  bool run_stage(const watcher& watch) {
     run_.refused_length = 0;
+    left_.tick();
     if (left_.seconds_left() <= 0) return false;
     // As an observer this sees the last step of a stage too, which a later stopping rule would not.
     const auto observe = [&](const step<Theta>& taken) {
       last_gain_ = taken.gain;
       last_k_ = taken.k;
-      left_.tick();
-      if (watch) pause = watch(taken, true);
+      left_.time_step(taken.k);
+      pause_ = watch(taken, true);
     };
-    const auto obey = [&](const step<Theta>&) { return pause || left_.seconds_left() <= 0; };
+    const auto obey = [&](const step<Theta>&) { return pause_ || left_.seconds_left() <= 0; };
     auto now = method_.stage(std::as_const(left_));
+    bool too_long = false;
+    const auto length = [&](std::uint64_t n, const Theta& theta) {
+      const std::uint64_t k = detail::checked_length(now.length(n, theta), n);
+      too_long = left_.refuses_step(k);
+      return too_long ? unlimited : k;
+    };
     const std::uint64_t before = run_.moves;
     const budget most{.steps = unlimited,
                       .moves = std::min(left_.moves_left() / now.replicas, now.most_moves)};
+    in_driver_ = true;
     run_ = std::apply(
         [&](auto&... own) {
-          return averaged_robbins_monro(std::move(run_), now.chain, now.gain, now.length, most,
-                                        own..., observe, obey);
+          return averaged_robbins_monro(std::move(run_), now.chain, now.gain, length, most, own...,
+                                        observe, obey);
         },
         now.hooks);
+    in_driver_ = false;
+    if (too_long) run_.refused_length = 0;
     left_.spend((run_.moves - before) * now.replicas);
     in_stage_ = run_.status == status::out_of_budget || run_.status == status::stopped;
     return !in_stage_;
@@ -199,6 +243,8 @@ class solver {
   M method_;
   result<Theta> run_;
   std::optional<status> verdict_;
+  std::optional<status> pause_;  // of the last call of `run`
+  bool in_driver_ = false;       // which then holds θ
   bool in_stage_ = starts_in_stage;
   double last_gain_ = 0;
   std::uint64_t last_k_ = 0;

@@ -73,6 +73,11 @@ class method {
     return stage_has_ended() ? std::optional(status::completed) : std::nullopt;
   }
 
+  bool stage_has_ended() {
+    return refinement_ ? refinement_->decide(goal_) != decision::go_on
+                       : search_.verdict(longest_).has_value();
+  }
+
   std::optional<status> next(const run_type& run, const allowance& /*left*/) {
     if (run.status == status::diverged) return status::diverged;
     if (!refinement_) {
@@ -156,11 +161,6 @@ class method {
   void start_refinement() {
     refinement_.emplace(chain_.seen().dimension(), chain_.family().replicas, chain_.seen().rank(),
                         chain_.last().k);
-  }
-
-  bool stage_has_ended() {
-    return refinement_ ? refinement_->decide(goal_) != decision::go_on
-                       : search_.verdict(longest_).has_value();
   }
 
   [[nodiscard]] std::string reason(const run_type& run, status outcome,

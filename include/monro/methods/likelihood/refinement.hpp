@@ -47,11 +47,16 @@ class refinement {
     return in_range ? metric.solve(score) : array(theta.size());
   }
 
-  /// What follows the last step. At the end of a batch it renews the estimate.
+  /// What follows the last step. It renews the estimate at the end of a batch, or if the
+  /// tolerance has grown since.
   [[gnu::noinline]] decision decide(const accuracy& goal) {
     if (broken_off_) return decision::search_again;
-    if (scores_.begun() > scores_.batches() || scores_.batches() < fewest_batches)
+    if (scores_.begun() == scores_.batches()) {
+      judged_tolerance_ = goal.tolerance;
+    } else if (goal.tolerance <= judged_tolerance_) {
       return decision::go_on;
+    }
+    if (scores_.batches() < fewest_batches) return decision::go_on;
     estimate_ = newton_estimate(thetas_, scores_, information_);
     if (estimate_.batch_variance * static_cast<double>(scores_.width()) > largest_step_variance)
       return decision::search_again;
@@ -73,8 +78,8 @@ class refinement {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive_fields(archive, "k rank information thetas scores estimate", k_, rank_, information_,
-                   thetas_, scores_, estimate_);
+    archive_fields(archive, "k rank information thetas scores estimate judged_tolerance", k_, rank_,
+                   information_, thetas_, scores_, estimate_, judged_tolerance_);
     const array& theta = estimate_.theta;
     require_sound(theta.empty() || (theta.rows() == thetas_.sums().rows() && theta.cols() == 1),
                   "the size of the estimate");
@@ -132,6 +137,7 @@ class refinement {
   batch_sums thetas_;
   batch_sums scores_;
   newton_estimate estimate_;
+  double judged_tolerance_ = 0;
   // Not saved: the stage ends at the step that sets them.
   bool broken_off_ = false;
   std::uint64_t new_length_ = 0;

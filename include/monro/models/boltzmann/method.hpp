@@ -73,7 +73,8 @@ class method {
     escape_ = reach.escape;
     errors_ = {sizes, false};
     standard_error_ = monte_carlo_error_ = {};
-    if (information.is_observed() && errors_.may_meet(goal_) && escape_.empty())
+    if (information.is_observed() && errors_.may_meet(std::max(goal_, usual_goal)) &&
+        escape_.empty())
       measure_errors(information, steps, reach.nats < quadratic_nats);
 
     drift = newton.vector();
@@ -85,6 +86,7 @@ class method {
   [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& /*taken*/) const {
     return verdict();
   }
+  [[nodiscard]] bool stage_has_ended() const { return verdict().has_value(); }
   std::optional<status> next(const run_type& run, const allowance& /*left*/) {
     if (run.status == status::diverged) return status::diverged;
     if (!verdict() && errors_.trusted()) lengthen(kappa_.measured());
@@ -143,6 +145,10 @@ class method {
 
  private:
   static constexpr std::uint64_t shortest = 16;  // whose burn-in is under half of it
+  /// The errors are measured from where the default tolerance would, so that a run to a smaller one
+  /// has them if it is cut short.
+  static constexpr double usual_goal =
+      boltzmann_options::usual_tolerance * boltzmann_options::usual_tolerance;
   static constexpr std::uint64_t largest_boost = 1024;
   /// The covariance is taken as constant over a step that changes no log-probability by this much.
   static constexpr double quadratic_nats = 0.5;

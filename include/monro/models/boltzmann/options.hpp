@@ -12,9 +12,11 @@
 namespace monro {
 
 struct boltzmann_options {
+  static constexpr double usual_tolerance = 0.05;
+
   /// `converged` means that, with about 95% confidence, θ is within this many standard errors of
   /// the exact maximum, as a root mean square over its components.
-  double tolerance = 0.05;
+  double tolerance = usual_tolerance;
   double ridge = 0;  ///< Subtracts ridge · |θ|²/2 from the log-likelihood.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is all. The result is the same.

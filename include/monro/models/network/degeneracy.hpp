@@ -54,26 +54,28 @@ class degeneracy_watch {
     runaway_steps_ += ran_away && runaway_steps_ < most_runaway_steps ? 1 : 0;
     // A step of gain 1 forgets the past; the later ones are averaged into the estimate.
     in_estimate_ = ran_away || (in_estimate_ && taken.gain < 1);
+    if (!has_ended() && taken.k >= slow_length && !model_.is_small() &&
+        complete_graph_dominates(model_, taken.theta)) {
+      runaway_steps_ = outweighed;
+    }
   }
 
-  [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& taken) const {
-    const bool outweighed = taken.k >= slow_length && !model_.is_small() &&
-                            complete_graph_dominates(model_, taken.theta);
-    if (outweighed || runaway_steps_ >= most_runaway_steps) return status::not_mixing;
-    return std::nullopt;
+  [[nodiscard]] bool has_ended() const { return runaway_steps_ >= most_runaway_steps; }
+  [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& /*taken*/) const {
+    return has_ended() ? std::optional(status::not_mixing) : std::nullopt;
   }
 
   /// The evidence that the model is degenerate where the fit ended, if there is any.
   [[nodiscard]] std::optional<std::string> verdict(status outcome,
                                                    const Eigen::VectorXd& theta) const {
     if (outcome == status::no_finite_estimate) return std::nullopt;
-    if (in_estimate_ || runaway_steps_ >= most_runaway_steps) {
+    if (in_estimate_ || runaway_steps_ == most_runaway_steps) {
       return detail::message("simulated graphs ran away to more than ", model_.most_edges(),
                              " edges");
     }
     // A chain of a small model starts at the complete graph, so the fit itself weighs it.
     const bool weighed = outcome == status::converged && model_.is_small();
-    if (weighed || !complete_graph_dominates(model_, theta)) return std::nullopt;
+    if (!has_ended() && (weighed || !complete_graph_dominates(model_, theta))) return std::nullopt;
     return "at these values the complete graph outweighs all graphs like the data";
   }
 
@@ -84,6 +86,9 @@ class degeneracy_watch {
   }
 
  private:
+  /// In place of the count, once the complete graph has ended the fit.
+  static constexpr int outweighed = most_runaway_steps + 1;
+
   const model<Own...>& model_;
   std::uint64_t runaways_;
   int runaway_steps_ = 0;

@@ -201,7 +201,8 @@ class method {
     return message(
         plan.is_over()
             ? message(schedule::most_setbacks, " checks in a row found no better model")
-            : length_.shortage(run, checks_.plan.k, planner_.time_is_short(checks_, left)),
+            : length_.shortage(run, checks_.plan.k,
+                               left.refused_step() || planner_.time_is_short(checks_, left)),
         plan.mixes ? "" : ", and a check found slow mixing",
         plan.has_best() ? "" : ", and no model was checked");
   }

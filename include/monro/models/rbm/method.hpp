@@ -111,7 +111,7 @@ class method {
       fit.status = status::converged;
       fit.reason = "the log-likelihood has levelled off, and fresh chains agree";
     } else {
-      fit.reason = length_.shortage(run, plan_.k, is_late(left));
+      fit.reason = length_.shortage(run, plan_.k, left.refused_step() || is_late(left));
       if (disagrees) fit.reason += ", and fresh chains do not agree with chains from the data";
     }
     return fit;
