@@ -75,6 +75,7 @@ int main(int argc, char** argv) {
   std::vector<std::string> excluded;
   bool complete_cases = false;
   double ridge = 0;
+  std::uint64_t max_sweeps = 0;
 
   const auto fit = [&] {
     support::fit_report report;
@@ -96,8 +97,9 @@ int main(int argc, char** argv) {
         message("Boltzmann machine p(s) ~ exp(sum h_i s_i + sum J_ij s_i s_j), s = -1 or",
                 " +1, on ", rows.rows(), " rows of ", names.size(), " variables");
     const pairwise_graph graph(names.size(), 2);
-    const auto options = program.limited(
+    auto options = program.limited(
         boltzmann_options{.tolerance = program.tolerance, .ridge = ridge, .seed = program.seed});
+    if (max_sweeps > 0) options.max_sweeps = max_sweeps;
     (boltzmann_solver::takes(graph) ? fit_with_errors : fit_frequencies)(program, graph, rows,
                                                                          options, report);
     const auto unseen = edge_never_seen(graph, rows);
@@ -120,6 +122,8 @@ int main(int argc, char** argv) {
       "A table of 0 and 1, or of -1 and +1, with NA for a missing value",
       {{"--exclude", &excluded, "Columns to leave out"},
        {"--complete-cases", &complete_cases, "Leave out the rows with a missing value"},
-       {"--ridge", &ridge, "Subtract ridge |theta|^2/2 from the log-likelihood"}},
+       {"--ridge", &ridge, "Subtract ridge |theta|^2/2 from the log-likelihood"},
+       support::incidental({"--max-sweeps", &max_sweeps,
+                            "As --max-moves, but past 100 variables the checks are free"})},
       fit);
 }

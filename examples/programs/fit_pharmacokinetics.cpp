@@ -95,7 +95,8 @@ support::fit_report fit(support::fit_program& program, std::span<const subject> 
       solve_options{.tolerance = program.tolerance,
                     .scales = scales,
                     .max_moves = std::max(usual_evaluations / samples, least_sweeps)});
-  options.max_moves = (options.max_moves + 1) / chain.size();  // a move of `solve` sweeps both
+  // A move of `solve` sweeps both replicas, and the pilot has had its share.
+  options.max_moves = std::max(options.max_moves / chain.size(), pilot.moves + 1) - pilot.moves;
   const auto root = program.complete(reported_fit{kernel, {start, chain, options}});
 
   const vector7 theta = kernel.maximise(root.theta).reported();

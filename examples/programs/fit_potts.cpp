@@ -55,7 +55,6 @@ class potts_job {
     require(samples >= 1 && samples <= 10'000'000, "--samples must be from 1 to 10,000,000");
     require(identity >= 0 && identity <= 1, "--identity must be from 0 to 1, not ", identity);
     errors::require_positive("--max-memory", gigabytes);
-    require(program.max_seconds > 0, "--max-seconds must be positive");
     options.max_bytes = gigabytes * 1e9;
     if (!alphabet.empty()) alphabet = support::alphabet_named(alphabet);
     if (!parameters.empty()) {

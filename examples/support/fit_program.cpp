@@ -68,9 +68,9 @@ void plot_trace(const std::string& file, const monro::trace& path,
 // What the program adds to the state of a solver. Version 1 began with the seconds.
 template <class Archive>
 std::optional<std::uint64_t> archive_stage(Archive& archive, double& seconds, bool& traced,
-                                           monro::trace& path, bool& ended) {
+                                           monro::trace& path, bool& aside) {
   return monro::saving::archive_state(archive, [&](monro::saving::field_archive& fields) {
-    fields.named("seconds traced trace ended", seconds, traced, path, ended);
+    fields.named("aside seconds traced trace", aside, seconds, traced, path);
   });
 }
 
@@ -138,17 +138,14 @@ void fit_program::drive(const erased_solver& solver) {
     return;
   }
   const interruption signals;
-  const bool had_ended = load(solver);
+  if (!(aside_ && fit_has_moved_)) load(solver);
   saving_ = true;
-  stepped_ = false;
   for (bool paused = true; paused;) {
     paused = solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false);
-    // The later solvers began from a result that a larger budget or a smaller tolerance has
-    // changed.
-    if (had_ended && stepped_) saved_.stages.resize(stage_ + 1);
+    if (fit_has_moved_ && is_saved_aside(stage_ + 1) == true) saved_.stages.resize(stage_ + 1);
     // A signal that comes during the save is answered after the next step.
     const bool interrupted = interruption::pending();
-    const bool kept = save(solver, !paused);
+    const bool kept = save(solver);
     if (!interrupted) continue;
     tell(kept ? "interrupted; the same command resumes from " + checkpoint_file_ : "interrupted");
     interruption::end_program();
@@ -161,16 +158,31 @@ bool fit_program::save_is_due() const {
   return interruption::pending() || seconds_since(last_save_) >= checkpoint_every_;
 }
 
-// Returns whether the solver had ended. It is loaded even then, for its result.
-bool fit_program::load(const erased_solver& solver) {
-  if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return false;
+// Nothing is known of a stage that is not there, is damaged, or is of version 1.
+std::optional<bool> fit_program::is_saved_aside(std::size_t stage) const {
+  if (stage >= saved_.stages.size()) return std::nullopt;
+  bool aside = false;
+  try {
+    byte_reader archive(saved_.stages[stage]);
+    const auto describe = [&aside](auto& fields) { fields.named("aside", aside); };
+    if (!monro::saving::archive_state(archive, describe)) return aside;
+  } catch (const std::invalid_argument&) {  // `load` reports it
+  }
+  return std::nullopt;
+}
+
+bool fit_program::is_overtaken() const { return is_saved_aside(stage_ + 1) == false; }
+
+// A solver that had ended is loaded too, for its result.
+void fit_program::load(const erased_solver& solver) {
+  if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return;
   double spent = 0;
   bool traced = false;
-  bool ended = false;
+  bool aside = false;
   monro::trace path = empty_trace();
   try {
     byte_reader archive(saved_.stages[stage_]);
-    if (const auto first = archive_stage(archive, spent, traced, path, ended)) {
+    if (const auto first = archive_stage(archive, spent, traced, path, aside)) {
       spent = std::bit_cast<double>(*first);
       archive(traced, path);
     }
@@ -179,24 +191,23 @@ bool fit_program::load(const erased_solver& solver) {
   } catch (const std::exception& error) {
     throw bad_input(checkpoint_file_, 0, message("does not fit this run: ", error.what()));
   }
+  if (!std::exchange(resumed_, true)) tell("resuming from " + checkpoint_file_);
+  if (aside_) return;
   seconds_before_ += spent - seconds();
   seconds_ = spent;
   started_ = clock::now();
-  if (!std::exchange(resumed_, true)) tell("resuming from " + checkpoint_file_);
-  if (aside_) return ended;
   path_ = std::move(path);
   if (tracing_ && !traced) tell("the checkpoint has no trace, so it starts from here");
   tracing_ = tracing_ || traced;
-  return ended;
 }
 
-bool fit_program::save(const erased_solver& solver, bool ended) {
+bool fit_program::save(const erased_solver& solver) {
   std::string fault;
   try {
     std::string bytes;
     byte_writer archive(bytes);
     double spent = seconds();
-    archive_stage(archive, spent, tracing_, path_, ended);
+    archive_stage(archive, spent, tracing_, path_, aside_);
     solver.save(archive);
     saved_.stages.resize(std::max(saved_.stages.size(), stage_ + 1));
     saved_.stages[stage_] = std::move(bytes);

@@ -42,20 +42,23 @@ class fit_program {
   [[nodiscard]] Options limited(Options options) const {
     if (max_moves > 0) options.max_moves = max_moves;
     options.max_seconds = std::max(0.0, max_seconds - (seconds() - seconds_before_));
+    if (is_overtaken()) options.max_seconds = 0;
     options.threads = threads;
     return options;
   }
 
   /// Runs a solver to its end, from the checkpoint if there is one, and returns its fit. The solver
   /// has `serialize(archive)`, and a `run(hook)` that goes on where a hook last stopped it. A
-  /// program may complete several, in an order that its arguments and their results decide. The
-  /// trace is that of the last one.
+  /// program may complete several, in an order that its arguments and their results decide. Each
+  /// gives the next its start, and is not taken up again once that is saved. The trace is that of
+  /// the last one.
   template <class Solver>
   auto complete(Solver&& solver) {
     return timed([&] { return finish(solver); });
   }
 
-  /// The same for a solver that follows the fit proper, and is neither timed nor traced.
+  /// The same for a solver that follows the fit proper, and is neither timed nor traced. It
+  /// starts afresh whenever the fit has moved.
   template <class Solver>
   auto complete_aside(Solver&& solver) {
     aside_ = true;
@@ -85,7 +88,7 @@ class fit_program {
 
   template <monro::Parameter Theta>
   void observe(const monro::step<Theta>& taken) {
-    stepped_ = true;
+    fit_has_moved_ = fit_has_moved_ || !aside_;
     if (tracing_ && !aside_) {
       if (taken.n == 1) path_ = empty_trace();
       path_.observe(taken);
@@ -127,8 +130,10 @@ class fit_program {
 
   void drive(const erased_solver& solver);
   [[nodiscard]] bool save_is_due() const;
-  bool load(const erased_solver& solver);
-  bool save(const erased_solver& solver, bool ended);
+  [[nodiscard]] std::optional<bool> is_saved_aside(std::size_t stage) const;
+  [[nodiscard]] bool is_overtaken() const;
+  void load(const erased_solver& solver);
+  bool save(const erased_solver& solver);
 
   void tell(const std::string& text);
   void show_progress(std::uint64_t n, std::uint64_t k, std::span<const double> theta);
@@ -157,7 +162,7 @@ class fit_program {
   checkpoint saved_;
   std::size_t stage_ = 0;  // the solvers completed so far
   bool resumed_ = false;
-  bool stepped_ = false;  // whether the present solver has made a step in this run
+  bool fit_has_moved_ = false;  // in this run
   bool saving_ = false;
   bool asked_to_stop_ = false;
   clock::time_point last_save_;

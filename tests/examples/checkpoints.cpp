@@ -235,6 +235,47 @@ TEST_CASE("a fit whose budget ended gives the same result from its checkpoint", 
   CHECK(folder.said("resuming"));
 }
 
+TEST_CASE("a finished fit is printed again, and other limits lose nothing of it", "[examples]") {
+  const fit_folder folder;
+  const auto run = [&](const std::string& command) {
+    json all = json::parse(folder.run(command + " --threads 1 --json --checkpoint saved").out);
+    all.erase("seconds");
+    return all;
+  };
+  SECTION("a hidden field keeps its second stage") {
+    const std::string fit = "fit_lattice grid.csv --noisy --no-field --output restored.csv";
+    const json first = run(fit + " --tolerance 0.3");
+    REQUIRE(first["status"] == "converged");
+    CHECK(run(fit + " --tolerance 0.01 --max-moves 20000")["moves"] >= first["moves"]);
+    CHECK(run(fit + " --tolerance 0.3")["status"] == "converged");
+  }
+  SECTION("the log-likelihood follows the estimate") {
+    const json rough = run(lattice_fit);
+    CHECK(run(lattice_fit) == rough);
+    const json fine = run("fit_lattice grid.csv --tolerance 0.02 --log-likelihood");
+    CHECK((fine["moves"] > rough["moves"] && fine["log_likelihood"] != rough["log_likelihood"]));
+  }
+  SECTION("a run that has met a larger tolerance needs no further step") {
+    const std::string fit = GENERATE(as<std::string>{}, "fit_lattice grid.csv --max-moves 100000",
+                                     "fit_boltzmann bits.txt --max-moves 1000000");
+    const json cut = run(fit + " --tolerance 0.001");
+    CHECK((cut["status"] == "out_of_budget" && cut["standard_error"][0].is_number()));
+    const json enough = run(fit + " --tolerance 0.2");
+    CHECK((enough["status"] == "converged" && enough["moves"] == cut["moves"]));
+  }
+  SECTION("a degenerate network stays as it was found") {
+    std::string edges = "from,to\n";
+    for (int i = 0; i < 120; ++i) {
+      const int next = i / 3 * 3 + (i + 1) % 3;
+      edges += std::to_string(i) + "," + std::to_string(next) + "\n";
+    }
+    folder.write("triangles.csv", edges);
+    const json first = run("fit_network triangles.csv --terms edges,triangle");
+    CHECK(first["status"] == "not_mixing");
+    CHECK(run("fit_network triangles.csv --terms edges,triangle") == first);
+  }
+}
+
 TEST_CASE("checkpoints of version 1 of the Gibbs models still load", "[examples][long]") {
   const std::string fit = GENERATE(as<std::string>{}, "fit_boltzmann bits.txt",
                                    "fit_rbm bits.txt --hidden 2", "fit_potts pairs.fasta");
