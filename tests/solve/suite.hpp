@@ -157,7 +157,8 @@ inline typed_problem cycle() {
   using vector = Eigen::Vector2d;
   const Eigen::ArrayXd holding = (Eigen::ArrayXd(3) << 5, 3, 2).finished();
   const vector share(holding[0] / holding.sum(), holding[1] / holding.sum());
-  const MatrixXd values = MatrixXd::Identity(2, 3).colwise() - share;
+  MatrixXd values = MatrixXd::Identity(2, 3);
+  for (int i = 0; i < 2; ++i) values.row(i).array() -= share[i];
   const VectorXd variances = holding * (holding - 1) / holding.sum();
   const MatrixXd s = values * variances.asDiagonal() * values.transpose();
   const vector slopes((1 - holding[0]) / holding.sum(), (1 - holding[1]) / holding.sum());
