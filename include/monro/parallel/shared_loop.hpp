@@ -37,7 +37,8 @@ class shared_loop {
   [[nodiscard]] static bool may_start() { return !confined_ && omp_in_parallel() == 0; }
 
   void run(std::size_t threads, std::size_t count, loop_history& history) {
-    if (history.seconds_a_task * static_cast<double>(count) < seconds_worth_sharing) {
+    const double gain_a_task = history.seconds_a_task - seconds_to_move_a_task;
+    if (gain_a_task * static_cast<double>(count) < seconds_worth_sharing) {
       run_while_short(count, history);
     }
     if (first_ < count) {
@@ -49,8 +50,10 @@ class shared_loop {
   }
 
  private:
-  /// Handing tasks and their data to another core and back takes about half of this.
+  /// Handing a loop to another core and back takes about half of this.
   static constexpr double seconds_worth_sharing = 2e-6;
+  /// A task's state and result are a few cache lines, each about 100 ns from a distant core.
+  static constexpr double seconds_to_move_a_task = 0.5e-6;
 
   /// Whether this thread is in a task, or has outlived its team.
   static inline thread_local bool confined_ = false;
