@@ -66,11 +66,11 @@ void plot_trace(const std::string& file, const monro::trace& path,
 }
 
 // What the program adds to the state of a solver. Version 1 began with the seconds.
-template <class Archive>
+template <class Archive, class Role>
 std::optional<std::uint64_t> archive_stage(Archive& archive, double& seconds, bool& traced,
-                                           monro::trace& path, bool& aside) {
+                                           monro::trace& path, Role& role) {
   return monro::saving::archive_state(archive, [&](monro::saving::field_archive& fields) {
-    fields.named("aside seconds traced trace", aside, seconds, traced, path);
+    fields.named("role seconds traced trace", role, seconds, traced, path);
   });
 }
 
@@ -138,11 +138,15 @@ void fit_program::drive(const erased_solver& solver) {
     return;
   }
   const interruption signals;
-  if (!(aside_ && fit_has_moved_)) load(solver);
+  const std::optional<role> own = saved_role(stage_), next = saved_role(stage_ + 1);
+  const bool is_another = own && (own == role::aside) != aside_;
+  if (!is_another && !(aside_ && fit_has_moved_)) load(solver);
+  monro::status outcome{};
   saving_ = true;
   for (bool paused = true; paused;) {
-    paused = solver.run() == monro::status::stopped && std::exchange(asked_to_stop_, false);
-    if (fit_has_moved_ && is_saved_aside(stage_ + 1) == true) saved_.stages.resize(stage_ + 1);
+    outcome = solver.run();
+    paused = outcome == monro::status::stopped && std::exchange(asked_to_stop_, false);
+    if (fit_has_moved_ && next && next != role::after_converged) saved_.stages.resize(stage_ + 1);
     // A signal that comes during the save is answered after the next step.
     const bool interrupted = interruption::pending();
     const bool kept = save(solver);
@@ -151,6 +155,7 @@ void fit_program::drive(const erased_solver& solver) {
     interruption::end_program();
   }
   saving_ = asked_to_stop_ = false;
+  all_converged_ = all_converged_ && (outcome == monro::status::converged || is_overtaken());
   ++stage_;
 }
 
@@ -159,30 +164,30 @@ bool fit_program::save_is_due() const {
 }
 
 // Nothing is known of a stage that is not there, is damaged, or is of version 1.
-std::optional<bool> fit_program::is_saved_aside(std::size_t stage) const {
+std::optional<fit_program::role> fit_program::saved_role(std::size_t stage) const {
   if (stage >= saved_.stages.size()) return std::nullopt;
-  bool aside = false;
+  role found{};
   try {
     byte_reader archive(saved_.stages[stage]);
-    const auto describe = [&aside](auto& fields) { fields.named("aside", aside); };
-    if (!monro::saving::archive_state(archive, describe)) return aside;
+    const auto describe = [&found](auto& fields) { fields.named("role", found); };
+    if (!monro::saving::archive_state(archive, describe)) return found;
   } catch (const std::invalid_argument&) {  // `load` reports it
   }
   return std::nullopt;
 }
 
-bool fit_program::is_overtaken() const { return is_saved_aside(stage_ + 1) == false; }
+bool fit_program::is_overtaken() const { return saved_role(stage_ + 1) == role::after_converged; }
 
 // A solver that had ended is loaded too, for its result.
 void fit_program::load(const erased_solver& solver) {
   if (stage_ >= saved_.stages.size() || saved_.stages[stage_].empty()) return;
   double spent = 0;
   bool traced = false;
-  bool aside = false;
+  role saved_as{};
   monro::trace path = empty_trace();
   try {
     byte_reader archive(saved_.stages[stage_]);
-    if (const auto first = archive_stage(archive, spent, traced, path, aside)) {
+    if (const auto first = archive_stage(archive, spent, traced, path, saved_as)) {
       spent = std::bit_cast<double>(*first);
       archive(traced, path);
     }
@@ -207,7 +212,10 @@ bool fit_program::save(const erased_solver& solver) {
     std::string bytes;
     byte_writer archive(bytes);
     double spent = seconds();
-    archive_stage(archive, spent, tracing_, path_, aside_);
+    role own = aside_           ? role::aside
+               : all_converged_ ? role::after_converged
+                                : role::after_unfinished;
+    archive_stage(archive, spent, tracing_, path_, own);
     solver.save(archive);
     saved_.stages.resize(std::max(saved_.stages.size(), stage_ + 1));
     saved_.stages[stage_] = std::move(bytes);

@@ -50,8 +50,8 @@ class fit_program {
   /// Runs a solver to its end, from the checkpoint if there is one, and returns its fit. The solver
   /// has `serialize(archive)`, and a `run(hook)` that goes on where a hook last stopped it. A
   /// program may complete several, in an order that its arguments and their results decide. Each
-  /// gives the next its start, and is not taken up again once that is saved. The trace is that of
-  /// the last one.
+  /// gives the next its start, and once it has converged and that is saved, it is not taken up
+  /// again. The trace is that of the last one.
   template <class Solver>
   auto complete(Solver&& solver) {
     return timed([&] { return finish(solver); });
@@ -109,6 +109,9 @@ class fit_program {
  private:
   using clock = std::chrono::steady_clock;
 
+  /// What a solver is to those before it.
+  enum class role : std::uint8_t { after_converged, after_unfinished, aside };
+
   struct erased_solver {
     std::function<monro::status()> run;
     std::function<void(byte_writer&)> save;
@@ -130,7 +133,7 @@ class fit_program {
 
   void drive(const erased_solver& solver);
   [[nodiscard]] bool save_is_due() const;
-  [[nodiscard]] std::optional<bool> is_saved_aside(std::size_t stage) const;
+  [[nodiscard]] std::optional<role> saved_role(std::size_t stage) const;
   [[nodiscard]] bool is_overtaken() const;
   void load(const erased_solver& solver);
   bool save(const erased_solver& solver);
@@ -162,6 +165,7 @@ class fit_program {
   checkpoint saved_;
   std::size_t stage_ = 0;  // the solvers completed so far
   bool resumed_ = false;
+  bool all_converged_ = true;   // of the solvers so far
   bool fit_has_moved_ = false;  // in this run
   bool saving_ = false;
   bool asked_to_stop_ = false;

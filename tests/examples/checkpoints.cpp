@@ -249,6 +249,12 @@ TEST_CASE("a finished fit is printed again, and other limits lose nothing of it"
     CHECK(run(fit + " --tolerance 0.01 --max-moves 20000")["moves"] >= first["moves"]);
     CHECK(run(fit + " --tolerance 0.3")["status"] == "converged");
   }
+  SECTION("a first stage that was cut short is taken up") {
+    const std::string fit =
+        "fit_lattice grid.csv --noisy --no-field --output restored.csv --tolerance 0.3";
+    CHECK(run(fit + " --max-seconds 0")["status"] == "out_of_budget");
+    CHECK(run(fit) == folder.result(fit + " --threads 1"));
+  }
   SECTION("the log-likelihood follows the estimate") {
     const json rough = run(lattice_fit);
     CHECK(run(lattice_fit) == rough);
