@@ -122,18 +122,29 @@ TEST_CASE("a hook that throws leaves a solver whole, and a chain that does is re
   CHECK(second.run().theta == make(0).run().theta);
   CHECK(first.run().theta == second.run().theta);
   CHECK_THROWS_AS(failing.run(), std::domain_error);
-  CHECK_REFUSED("a step has thrown", test::save(failing));
+  CHECK_REFUSED("one has thrown", test::save(failing));
 }
 
 TEST_CASE("a longer step that would overrun the time is not begun", "[solve]") {
-  allowance left(limits{.max_seconds = 1000});
-  left.resume({});
-  left.time_step(1);
-  CHECK(!left.refuses_step(unlimited / 2));  // The whole of that step may have been overhead.
-  std::this_thread::sleep_for(std::chrono::duration<double>(2 * left.seconds() + 0.002));
-  left.time_step(2);
-  CHECK(!left.refuses_step(4));
-  CHECK(left.refuses_step(10'000'000));
+  // The last step of k = 2 takes 2 ms more than any of k = 1, so the next would take days.
+  struct slowing_method : doubling_method {
+    std::optional<status> next(result<double>& run, allowance& left) {
+      const auto verdict = doubling_method::next(run, left);
+      if (stages == 2) length = fixed_length{100'000'000};
+      return verdict;
+    }
+  };
+  const auto run = [](std::uint64_t max_moves) {
+    auto began = std::chrono::steady_clock::now();
+    std::chrono::duration<double> pause(0.002);
+    return solver<slowing_method>(0, limits{max_moves, 1000}).run([&](const step<double>& taken) {
+      if (taken.n == 11) pause += std::chrono::steady_clock::now() - began;
+      if (taken.n == 19) std::this_thread::sleep_for(pause);
+    });
+  };
+  const auto late = run(unlimited);
+  CHECK((late.steps == 20 && late.reason == "the time ran out"));
+  CHECK(run(1000).reason == "the moves ran out");
 }
 
 TEST_CASE("a series gives intervals that cover the mean of an autoregression", "[solve]") {

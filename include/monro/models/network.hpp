@@ -34,7 +34,8 @@ class solver {
   likelihood_fit run(Hooks&&... hooks) {
     likelihood_fit found = watch_.has_ended() ? solver_.so_far() : solver_.run(watch_, hooks...);
     degeneracy_.reset();
-    if (found.status != status::stopped) degeneracy_ = watch_.verdict(found.status, found.theta);
+    if (found.status != status::stopped || watch_.has_ended())
+      degeneracy_ = watch_.verdict(found.status, found.theta);
     if (!degeneracy_) return found;
     found.status = status::not_mixing;
     found.reason = "the model is degenerate: " + *degeneracy_;

@@ -116,7 +116,7 @@ class solver {
     auto fit = method_.report(run_, outcome, left_);
     if (pause_ && !verdict_) {
       fit.status = *pause_;
-      fit.reason = "a hook stopped the run";
+      fit.reason = has_run_ ? "a hook stopped the run" : "the solver has not been run";
     }
     fit.steps = run_.steps;
     fit.moves = left_.moves();
@@ -152,6 +152,7 @@ class solver {
   auto go_on(const watcher& hooks) {
     require_whole();
     pause_.reset();
+    has_run_ = true;
     // A hook that throws pauses the run first, so that it can go on or be saved.
     std::exception_ptr failure;
     const watcher watch = [&](const step<Theta>& taken, bool is_new) -> std::optional<status> {
@@ -169,14 +170,16 @@ class solver {
       return pause_.has_value();
     });
     reconsider();
-    while (!verdict_ && !failure && (in_stage_ ? !pause_ && run_stage(watch) : ask_method())) {
+    unfinished_ = true;
+    while (!verdict_ && (in_stage_ ? !pause_ && run_stage(watch) : ask_method())) {
     }
     if constexpr (requires { method_.wind_up(run_, left_); }) {
       if (!verdict_ && !pause_) method_.wind_up(run_, left_);
     }
-    if (failure) std::rethrow_exception(failure);
-    left_.tick();
+    unfinished_ = false;
+    if (!failure) left_.tick();
     left_.resume({});
+    if (failure) std::rethrow_exception(failure);
     return so_far();
   }
 
@@ -191,8 +194,9 @@ class solver {
   }
 
   void require_whole() const {
-    detail::require(!in_driver_,
-                    "a step has thrown, so this solver can neither go on nor be saved");
+    detail::require(
+        !unfinished_,
+        "this solver is within a step, or one has thrown, so it can neither go on nor be saved");
   }
 
   // These two return whether the run can go on.
@@ -216,23 +220,22 @@ class solver {
     };
     const auto obey = [&](const step<Theta>&) { return pause_ || left_.seconds_left() <= 0; };
     auto now = method_.stage(std::as_const(left_));
+    const std::uint64_t most = std::min(left_.moves_left() / now.replicas, now.most_moves);
+    std::uint64_t room = most;
     bool too_long = false;
     const auto length = [&](std::uint64_t n, const Theta& theta) {
       const std::uint64_t k = detail::checked_length(now.length(n, theta), n);
-      too_long = left_.refuses_step(k);
+      too_long = k <= room && left_.refuses_step(k);
+      room -= std::min(k, room);
       return too_long ? unlimited : k;
     };
     const std::uint64_t before = run_.moves;
-    const budget most{.steps = unlimited,
-                      .moves = std::min(left_.moves_left() / now.replicas, now.most_moves)};
-    in_driver_ = true;
     run_ = std::apply(
         [&](auto&... own) {
-          return averaged_robbins_monro(std::move(run_), now.chain, now.gain, length, most, own...,
-                                        observe, obey);
+          return averaged_robbins_monro(std::move(run_), now.chain, now.gain, length,
+                                        {unlimited, most}, own..., observe, obey);
         },
         now.hooks);
-    in_driver_ = false;
     if (too_long) run_.refused_length = 0;
     left_.spend((run_.moves - before) * now.replicas);
     in_stage_ = run_.status == status::out_of_budget || run_.status == status::stopped;
@@ -243,8 +246,9 @@ class solver {
   M method_;
   result<Theta> run_;
   std::optional<status> verdict_;
-  std::optional<status> pause_;  // of the last call of `run`
-  bool in_driver_ = false;       // which then holds θ
+  std::optional<status> pause_ = status::stopped;  // unless the last `run` went to its end
+  bool unfinished_ = false;  // within `run`, or after a chain has thrown there
+  bool has_run_ = false;
   bool in_stage_ = starts_in_stage;
   double last_gain_ = 0;
   std::uint64_t last_k_ = 0;

@@ -81,6 +81,7 @@ class method {
     if (verdict()) return;
     lengthen(static_cast<double>(k));
     drift = confined(theta, gradients.row_means(), newton, reach.nats).vector();
+    if (region_.shortened()) errors_.cut();
   }
 
   [[nodiscard]] std::optional<status> stop(const step<Eigen::VectorXd>& /*taken*/) const {

@@ -22,6 +22,8 @@ class step_errors {
         trusted_(trusted) {}
 
   [[nodiscard]] bool trusted() const { return trusted_; }
+  /// The step was not taken whole, so these do not describe where it ended.
+  void cut() { trusted_ = false; }
   /// Whether the step is so short that it is worth measuring the standard errors.
   [[nodiscard]] bool may_meet(double goal) const { return step_ <= longest_last_step * goal; }
   [[nodiscard]] bool meet(double goal) const {
